@@ -1,0 +1,7 @@
+//go:build !linux
+
+package host
+
+var this machine
+
+func affinity() []int { return nil }
