@@ -1,0 +1,97 @@
+// Package topo describes where the ranks of a job lie.
+package topo
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Host names the layer whose instances are machines.
+const Host = "host"
+
+// A Layer divides the ranks into instances, such as hosts or racks.
+type Layer struct {
+	Name string
+	// Instances lists the ranks of each instance in ascending order. The
+	// instances are ordered by their lowest rank.
+	Instances [][]int
+
+	instanceOf []int
+}
+
+// NewLayer returns the layer in which ranks with equal labels share an
+// instance. It takes one label per rank.
+func NewLayer[L comparable](name string, labels []L) Layer {
+	layer := Layer{Name: name, instanceOf: make([]int, len(labels))}
+	index := map[L]int{}
+	for rank, label := range labels {
+		i, seen := index[label]
+		if !seen {
+			i = len(layer.Instances)
+			index[label] = i
+			layer.Instances = append(layer.Instances, nil)
+		}
+		layer.Instances[i] = append(layer.Instances[i], rank)
+		layer.instanceOf[rank] = i
+	}
+	return layer
+}
+
+// InstanceOf returns the index in Instances of the instance that holds rank.
+func (l Layer) InstanceOf(rank int) int { return l.instanceOf[rank] }
+
+// A Graph is a set of ranks and the layers that group them, innermost first.
+// Each instance lies whole within one instance of the next layer. The job as a
+// whole is implied and needs no layer. A Graph must not be changed.
+type Graph struct {
+	Ranks  int
+	Layers []Layer
+}
+
+// New returns the graph of the given layers, innermost first.
+func New(layers ...Layer) (*Graph, error) {
+	if len(layers) == 0 || len(layers[0].instanceOf) == 0 {
+		return nil, errors.New("topo: a graph needs a layer and a rank")
+	}
+	g := &Graph{Ranks: len(layers[0].instanceOf), Layers: layers}
+	for i, outer := range layers[1:] {
+		if len(outer.instanceOf) != g.Ranks {
+			return nil, fmt.Errorf("topo: layer %q has %d ranks, not %d", outer.Name, len(outer.instanceOf), g.Ranks)
+		}
+		inner := layers[i]
+		for rank, instance := range inner.instanceOf {
+			if first := inner.Instances[instance][0]; outer.instanceOf[rank] != outer.instanceOf[first] {
+				return nil, fmt.Errorf("topo: ranks %d and %d share a %s but not a %s", first, rank, inner.Name, outer.Name)
+			}
+		}
+	}
+	return g, nil
+}
+
+// Hosts returns the graph whose only layer is [Host], from one label per rank.
+func Hosts[L comparable](labels []L) *Graph {
+	return &Graph{Ranks: len(labels), Layers: []Layer{NewLayer(Host, labels)}}
+}
+
+// Layer returns the layer with the given name.
+func (g *Graph) Layer(name string) (Layer, bool) {
+	for _, layer := range g.Layers {
+		if layer.Name == name {
+			return layer, true
+		}
+	}
+	return Layer{}, false
+}
+
+// Subgraph returns the graph of the given ranks, renumbered in that order.
+func (g *Graph) Subgraph(ranks []int) *Graph {
+	sub := &Graph{Ranks: len(ranks)}
+	labels := make([]int, len(ranks))
+	for _, layer := range g.Layers {
+		for i, rank := range ranks {
+			labels[i] = layer.instanceOf[rank]
+		}
+		sub.Layers = append(sub.Layers, NewLayer(layer.Name, labels))
+	}
+	return sub
+}
