@@ -39,3 +39,32 @@ func (c Collective) PerRank() bool { return c >= ReduceScatter && c <= Scatter }
 func (c Collective) Rooted() bool {
 	return c == Broadcast || c == Reduce || c == Gather || c == Scatter
 }
+
+// Reduces reports whether c combines the values of several ranks.
+func (c Collective) Reduces() bool {
+	return c <= ReduceScatter && c != Broadcast || c == Scan || c == ExScan
+}
+
+// hasInput reports whether a rank's Input has the given block.
+func (c Collective) hasInput(rank, root, block int) bool {
+	switch c {
+	case AllGather, Gather:
+		return block == rank
+	case Broadcast, Scatter:
+		return rank == root
+	}
+	return true
+}
+
+// hasOutput reports whether a rank's Output has the given block.
+func (c Collective) hasOutput(rank, root, block int) bool {
+	switch c {
+	case ReduceScatter, Scatter:
+		return block == rank
+	case Reduce, Gather:
+		return rank == root
+	case ExScan:
+		return rank > 0
+	}
+	return true
+}
