@@ -59,7 +59,7 @@ func For(t Type, op Op) *Kernel {
 // and their alignment allow, followed by a store fence. That is all but the
 // ends of dsts[0], and of the others if they are aligned like it.
 func (k *Kernel) Reduce(dsts, srcs [][]byte, divisor, streamed int) {
-	reduce(k, dsts, srcs, divisor, streamed)
+	reduce(uint8(k.typ), uint8(k.op), dsts, srcs, divisor, streamed)
 }
 
 // Copy copies src to every dst, under the rules of [Kernel.Reduce] for lengths,

@@ -11,15 +11,15 @@ import "math"
 // holds whole complex numbers, and small, because each call zeroes two blocks.
 const blockLen = 128
 
-func reducePortable(k *Kernel, dsts, srcs [][]byte, divisor, _ int) {
+func reducePortable(typ, op uint8, dsts, srcs [][]byte, divisor, _ int) {
+	k := Kernel{Type(typ), Op(op)}
 	if k.op != Avg {
 		divisor = 1
 	}
-	typ := k.typ
 	if k.op >= And && len(dsts[0])%8 == 0 {
-		typ = Uint64 // Bitwise operations do not care where elements end.
+		k.typ = Uint64 // Bitwise operations do not care where elements end.
 	}
-	switch typ {
+	switch k.typ {
 	case Int8:
 		reduceIntegers[int8](k.op, dsts, srcs, divisor)
 	case Int16:
@@ -65,7 +65,7 @@ func reduceIntegers[T integer](op Op, dsts, srcs [][]byte, divisor int) {
 	}
 }
 
-func reduceFloats[T float](k *Kernel, dsts, srcs [][]byte, divisor int, nan T) {
+func reduceFloats[T float](k Kernel, dsts, srcs [][]byte, divisor int, nan T) {
 	var block, spare [blockLen]T
 	size := sizeOf[T]()
 	for off, n := 0, len(dsts[0]); off < n; off += blockLen * size {
@@ -89,7 +89,7 @@ func reduceFloats[T float](k *Kernel, dsts, srcs [][]byte, divisor int, nan T) {
 	}
 }
 
-func reduceHalves(k *Kernel, dsts, srcs [][]byte, divisor int) {
+func reduceHalves(k Kernel, dsts, srcs [][]byte, divisor int) {
 	var block, wide [blockLen]float32
 	var spare [blockLen]uint16
 	for off, n := 0, len(dsts[0]); off < n; off += blockLen * 2 {

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/mmcloughlin/avo/attr"
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/reg"
+)
+
+const (
+	vectorBytes = 32
+	headerBytes = 24 // of a slice
+)
+
+// Registers are assigned by hand. avo's allocator does not know that writing an
+// X register clears the top of its Y, and would run into AVX-512's registers.
+// AX and DX are scratch.
+var (
+	dsts, dstsEnd = RDI, R8 // the destinations' slice headers
+	srcs, srcsEnd = RSI, R9 // the sources' slice headers
+	streamedEnd   = R13     // the first header in dsts that is not streamed
+	header        = RBX     // the header being visited
+	data          = RCX     // its data
+	length        = R12     // bytes in each slice
+	offset        = R10     // bytes done
+	pending       = R11     // bytes that the current loop has yet to do
+
+	accumulators = []vector{Y0, Y1, Y2, Y3, Y4, Y5, Y6, Y7}
+	incoming     = []vector{Y8, Y9} // one vector of a source, unpacked
+	t0, t1, t2   = Y10, Y11, Y12    // scratch
+	divisor      = Y13              // in every lane
+)
+
+type vector = VecPhysical
+
+// A combiner emits acc = acc op x. It may overwrite x if that is a register.
+type combiner func(acc vector, x Op)
+
+// lanewise makes a combiner of a single instruction.
+func lanewise(instruction func(...Op)) combiner {
+	return func(acc vector, x Op) { instruction(x, acc, acc) }
+}
+
+// variadic gives an instruction the type of those with AVX-512 forms.
+func variadic(instruction func(a, b, c Op)) func(...Op) {
+	return func(ops ...Op) { instruction(ops[0], ops[1], ops[2]) }
+}
+
+// inRegister returns x, loaded into spare if it is in memory.
+func inRegister(x Op, spare vector) vector {
+	if v, ok := x.(vector); ok {
+		return v
+	}
+	VMOVDQU(x, spare)
+	return spare
+}
+
+// param returns where an integer argument is on the stack.
+func param(name string) Mem {
+	basic, err := Param(name).Resolve()
+	if err != nil {
+		panic(err)
+	}
+	return basic.Addr
+}
+
+// Constants are read from memory where used, so a tiny call sets none up.
+var constants []uint64
+
+// splat returns a constant with pattern in each of its lanes of the given bits.
+func splat(bits int, pattern uint64) Mem {
+	for ; bits < 64; bits *= 2 {
+		pattern |= pattern << bits
+	}
+	if !slices.Contains(constants, pattern) {
+		constants = append(constants, pattern)
+	}
+	return NewDataAddr(NewStaticSymbol(constantName(pattern)), 0)
+}
+
+func constantName(pattern uint64) string { return fmt.Sprintf("splat%016x", pattern) }
+
+func emitConstants() {
+	for _, pattern := range constants {
+		GLOBL(constantName(pattern), attr.RODATA|attr.NOPTR)
+		for at := 0; at < vectorBytes; at += 8 {
+			DATA(at, U64(pattern))
+		}
+	}
+}
