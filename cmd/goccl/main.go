@@ -1,0 +1,37 @@
+// Goccl starts and measures jobs that use the goccl library.
+//
+// Run "goccl help" for its commands.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/goccl/goccl/internal/cli/launch"
+)
+
+func main() {
+	err := command().Execute()
+	if err == nil {
+		return
+	}
+	fmt.Fprintln(os.Stderr, "goccl:", err)
+	if failure, ok := errors.AsType[*launch.Error](err); ok {
+		os.Exit(failure.Status)
+	}
+	os.Exit(1)
+}
+
+func command() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "goccl",
+		Short:         "Start and measure jobs that use the goccl collective communication library",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(launch.Command())
+	return root
+}
