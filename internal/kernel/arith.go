@@ -59,11 +59,12 @@ func foldIntegers[T integer](op Op, acc, x []T) {
 }
 
 // multiplyComplex multiplies acc by x, both pairs of real and imaginary parts.
+//
+//nolint:unconvert // The conversions forbid the compiler to fuse multiply and add.
 func multiplyComplex[T float](acc, x []T) {
 	x = x[:len(acc)]
 	for i := 1; i < len(acc); i += 2 {
 		a, b, c, d := acc[i-1], acc[i], x[i-1], x[i]
-		// The conversions forbid the compiler to fuse multiply and add.
 		acc[i-1] = T(a*c) - T(b*d)
 		acc[i] = T(a*d) + T(b*c)
 	}

@@ -76,4 +76,4 @@ func shiftToNearestEven(bits uint32, n uint) uint32 {
 	return (bits + (1<<(n-1) - 1) + bits>>n&1) >> n
 }
 
-func isNaN[T float](x T) bool { return x != x }
+func isNaN[T float](x T) bool { return x != x } //nolint:gocritic // Only NaN differs from itself.

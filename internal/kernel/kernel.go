@@ -56,8 +56,8 @@ func For(t Type, op Op) *Kernel {
 // sum. Other operations ignore it.
 //
 // The first streamed dsts are written with non-temporal stores where the CPU
-// and their alignment allow, followed by a store fence. That is all but the
-// ends of dsts[0], and of the others if they are aligned like it.
+// and their alignment allow, followed by a store fence. In a long call that is
+// all but the ends of dsts[0], and of the others if they are aligned like it.
 func (k *Kernel) Reduce(dsts, srcs [][]byte, divisor, streamed int) {
 	reduce(uint8(k.typ), uint8(k.op), dsts, srcs, divisor, streamed)
 }
@@ -65,6 +65,11 @@ func (k *Kernel) Reduce(dsts, srcs [][]byte, divisor, streamed int) {
 // Copy copies src to every dst, under the rules of [Kernel.Reduce] for lengths,
 // overlap and streamed.
 func Copy(dsts [][]byte, src []byte, streamed int) {
+	if len(dsts) == 1 && streamed == 0 {
+		// The runtime's own AVX loop is as fast as ours, and starts sooner.
+		copy(dsts[0], src)
+		return
+	}
 	broadcast(dsts, src, streamed)
 }
 

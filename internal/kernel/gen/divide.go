@@ -1,5 +1,6 @@
 package main
 
+//nolint:revive,staticcheck // Dot imports let avo read as assembly.
 import (
 	"math"
 
@@ -22,7 +23,7 @@ type division struct {
 func (p *precision) loadDivisor() {
 	// The conversion merges into its target; zeroing that ends the dependency.
 	VPXOR(divisor.AsX(), divisor.AsX(), divisor.AsX())
-	p.fromInt64(param("divisor"), divisor.AsX(), divisor.AsX())
+	p.fromInt64(divisorArg(), divisor.AsX(), divisor.AsX())
 	p.broadcast(divisor.AsX(), divisor)
 }
 
@@ -92,10 +93,10 @@ func divide64(divideAX func()) *division {
 
 func divideInt64() {
 	CQO()
-	IDIVQ(param("divisor"))
+	IDIVQ(divisorArg())
 }
 
 func divideUint64() {
 	XORL(EDX, EDX)
-	DIVQ(param("divisor"))
+	DIVQ(divisorArg())
 }

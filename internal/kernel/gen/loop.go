@@ -1,5 +1,6 @@
 package main
 
+//nolint:revive,staticcheck // Dot imports let avo read as assembly.
 import (
 	"fmt"
 

@@ -1,5 +1,6 @@
 package main
 
+//nolint:revive,staticcheck // Dot imports let avo read as assembly.
 import (
 	"fmt"
 	"slices"
@@ -58,9 +59,9 @@ func inRegister(x Op, spare vector) vector {
 	return spare
 }
 
-// param returns where an integer argument is on the stack.
-func param(name string) Mem {
-	basic, err := Param(name).Resolve()
+// divisorArg returns where the divisor is on the stack.
+func divisorArg() Mem {
+	basic, err := Param("divisor").Resolve()
 	if err != nil {
 		panic(err)
 	}

@@ -1,5 +1,6 @@
 package main
 
+//nolint:revive,staticcheck // Dot imports let avo read as assembly.
 import (
 	"fmt"
 	"slices"
@@ -26,7 +27,7 @@ func (l *loop) step(bytes int) {
 	Commentf("%d bytes", bytes)
 	s.fold()
 	if l.divide != nil {
-		CMPQ(param("divisor"), U8(1))
+		CMPQ(divisorArg(), U8(1))
 		JEQ(s.ref("divided"))
 		for _, acc := range accs {
 			l.divide.apply(acc)
