@@ -1,6 +1,6 @@
 package main
 
-//nolint:revive,staticcheck // Dot imports let avo read as assembly.
+//nolint:revive // Dot imports let avo read as assembly.
 import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"

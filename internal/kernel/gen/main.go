@@ -5,7 +5,7 @@
 // and only the first may be in memory.
 package main
 
-//nolint:revive,staticcheck // Dot imports let avo read as assembly.
+//nolint:revive // Dot imports let avo read as assembly.
 import (
 	"github.com/mmcloughlin/avo/attr"
 	. "github.com/mmcloughlin/avo/build"
