@@ -1,0 +1,168 @@
+package shm
+
+import (
+	"errors"
+
+	"github.com/goccl/goccl/internal/mem"
+	"github.com/goccl/goccl/internal/transport"
+)
+
+type stream struct {
+	out, in *outbox
+
+	sent, acked uint64 // messages sent, and known to be consumed
+	consumed    uint64
+	outAt, inAt int // the next slot of each outbox
+	napsSeen    uint64
+	room        []byte // of the open question
+
+	link *link
+	id   uint64
+	err  error
+	regions
+	post inbox
+}
+
+func (s *stream) Send(m *transport.Message) bool {
+	if s.sent-s.acked == numSlots && !s.Returned(s.acked+1) {
+		return false
+	}
+	slot, size := &s.out.slots[s.outAt], len(m.Data.Bytes)
+	switch {
+	case m.Role == transport.Placed:
+	case size <= inlineBytes:
+		copy(slot.body[:], m.Data.Bytes)
+	case !s.refer(slot, m):
+		return false
+	}
+	slot.size, slot.role, slot.tag = uint32(size), m.Role, m.Tag
+	s.sent++
+	slot.seq.Store(s.consumed<<32 | uint64(uint32(s.sent)))
+	s.outAt = next(s.outAt)
+	s.wake()
+	return true
+}
+
+// refer points the slot at the message's data and room.
+func (s *stream) refer(slot *slot, m *transport.Message) bool {
+	asks := m.Role == transport.Question
+	if !s.share(m.Data.Region) || asks && !s.share(m.Room.Region) {
+		return false
+	}
+	r := slot.refs()
+	r.data = ref{m.Data.Region.ID, uint64(m.Data.Offset())}
+	if asks {
+		s.room = m.Room.Bytes
+		r.room, r.roomSize = ref{m.Room.Region.ID, uint64(m.Room.Offset())}, uint64(len(s.room))
+	}
+	return true
+}
+
+func (s *stream) Recv(m *transport.Message, _ []byte) bool {
+	slot := &s.in.slots[s.inAt]
+	seq := slot.seq.Load()
+	if uint32(seq) != uint32(s.consumed+1) || s.in == &silent {
+		if s.in == &silent {
+			_ = s.readInbox()
+		}
+		return false
+	}
+	if ahead := uint64(uint32(seq>>32) - uint32(s.acked)); ahead <= s.sent-s.acked {
+		s.acked += ahead
+	}
+	size := uint64(slot.size)
+	m.Tag, m.Role, m.Room.Bytes = slot.tag, slot.role, nil
+	switch {
+	case m.Role == transport.Placed:
+		if size != uint64(len(s.room)) {
+			return s.fail(errors.New("an answer does not fit its room"))
+		}
+		m.Data.Bytes = s.room
+	case size <= inlineBytes:
+		m.Data.Bytes = slot.body[:size]
+	default:
+		r := *slot.refs()
+		if m.Data.Bytes = s.view(r.data, size); m.Data.Bytes == nil {
+			return false
+		}
+		if m.Role == transport.Question {
+			m.Room.Bytes = s.view(r.room, r.roomSize)
+			return m.Room.Bytes != nil
+		}
+	}
+	return true
+}
+
+func (s *stream) Release() {
+	s.consumed++
+	s.inAt = next(s.inAt)
+	s.out.consumed.Store(s.consumed)
+	s.wake()
+}
+
+func (s *stream) Returned(n uint64) bool {
+	if s.acked >= n {
+		return true
+	}
+	if s.in == &silent {
+		_ = s.readInbox()
+	}
+	s.acked = max(s.acked, min(s.in.consumed.Load(), s.sent))
+	return s.acked >= n
+}
+
+// wake rings the peer once for each time that it asked. The load may overtake
+// the store before it, which is why a sleeper looks again after Watch.
+func (s *stream) wake() {
+	if s.in.naps.Load() != s.napsSeen || s.in == &silent {
+		s.ring()
+	}
+}
+
+func (s *stream) ring() {
+	if s.in == &silent {
+		// Whether the peer sleeps cannot be seen without its outbox.
+		_ = s.readInbox()
+	}
+	s.napsSeen = s.in.naps.Load()
+	s.link.post(record{Kind: wakeUp, Stream: s.id})
+}
+
+func (s *stream) Watch(b transport.Bell) {
+	s.post.watch(b)
+	s.out.naps.Store(s.out.naps.Load() + 1)
+}
+
+func (s *stream) Poll() error {
+	if s.err == nil {
+		return s.readInbox()
+	}
+	return s.err
+}
+
+func (s *stream) fail(err error) bool {
+	if s.err == nil {
+		s.err = err
+	}
+	return false
+}
+
+// open takes an outbox from the arena and tells the peer where it is.
+func (s *stream) open(arena *mem.Arena) error {
+	box, err := arena.Take(outboxBytes)
+	if err != nil {
+		return err
+	}
+	if err := box.Commit(); err != nil {
+		return err
+	}
+	s.out, s.shared = outboxAt(box.Bytes), []*mem.Region{box.Region}
+	return s.link.postRegion(record{Kind: outboxAtOffset, Stream: s.id, Offset: uint64(box.Offset())}, box.Region)
+}
+
+func next(slot int) int {
+	if slot == numSlots-1 {
+		return 0
+	}
+	return slot + 1
+}

@@ -1,0 +1,65 @@
+// Package tcp is the transport between hosts.
+//
+// A link is one connection that carries the frames of many streams. Each frame
+// has its number in its stream and acknowledges what the sender has consumed,
+// which returns credit. The receiver has room for all that credit allows, so it
+// can always drain the socket. Whoever calls a stream drives the whole link;
+// when nobody has called for a while, the link drives itself.
+package tcp
+
+import (
+	"encoding/binary"
+
+	"github.com/goccl/goccl/internal/transport"
+)
+
+// The kinds of frame. A message's kind is its role.
+const (
+	creditFrame = uint32(transport.Answer) + 1 + iota
+	shutFrame
+)
+
+const headerBytes = 48
+
+type header struct {
+	stream uint64
+	kind   uint32
+	size   uint32
+	number uint32 // of this frame among the stream's messages, from 1
+	ack    uint32 // the cost of all messages consumed; both wrap
+	tag    transport.Tag
+}
+
+var order = binary.LittleEndian
+
+func (h *header) encode(b *[headerBytes]byte) {
+	order.PutUint64(b[0:], h.stream)
+	order.PutUint32(b[8:], h.kind)
+	order.PutUint32(b[12:], h.size)
+	order.PutUint32(b[16:], h.number)
+	order.PutUint32(b[20:], h.ack)
+	for i, word := range h.tag {
+		order.PutUint64(b[24+8*i:], word)
+	}
+}
+
+func (h *header) decode(b []byte) {
+	h.stream = order.Uint64(b[0:])
+	h.kind = order.Uint32(b[8:])
+	h.size = order.Uint32(b[12:])
+	h.number = order.Uint32(b[16:])
+	h.ack = order.Uint32(b[20:])
+	for i := range h.tag {
+		h.tag[i] = order.Uint64(b[24+8*i:])
+	}
+}
+
+// A stream may have messages of this total cost unconsumed: four long ones, or
+// up to 64 KiB of short ones. Credit is returned with the next message, or in
+// a frame of its own once half is owed.
+const (
+	window  = 64
+	maxCost = window / 4
+)
+
+func cost(size int) uint32 { return uint32(min(1+size/1024, maxCost)) }

@@ -1,0 +1,175 @@
+package tcp
+
+import (
+	"context"
+	"net"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/goccl/goccl/internal/mem"
+	"github.com/goccl/goccl/internal/transport"
+)
+
+// handOver is how long after the last call a link starts to drive itself. While
+// callers poll, a watched socket would wake a thread for every packet.
+const handOver = 10 * time.Millisecond
+
+// A socket is a connection that never blocks. Its link serialises the calls.
+type socket interface {
+	// read and write fill or empty a and then b, as far as they can now.
+	read(a, b []byte) (int, error)
+	write(a, b []byte) (int, error)
+	// watch has the link attended once, on another goroutine, when there is
+	// something to read or, if asked, room to write.
+	watch(writable bool)
+	closeWrite()
+	close()
+}
+
+type link struct {
+	mu      sync.Mutex
+	sock    socket
+	streams map[uint64]*stream // until both ends have shut them
+	latest  *stream
+	in      incoming
+	out     outgoing
+	err     error
+
+	driven bool // a caller has come since the link last looked
+	timer  *time.Timer
+	bells  []transport.Bell
+}
+
+// NewLink takes over a connection to a peer that has proved itself.
+func NewLink(conn net.Conn) (transport.Link, error) { return newLink(conn, newSocket) }
+
+func newLink(conn net.Conn, wrap func(conn net.Conn, attend func()) (socket, error)) (_ transport.Link, err error) {
+	l := &link{streams: map[uint64]*stream{}}
+	l.in.space = make([]byte, readAhead)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.sock, err = wrap(conn, l.attend); err != nil {
+		return nil, err
+	}
+	l.timer = time.AfterFunc(handOver, l.attend)
+	return l, nil
+}
+
+func (l *link) Traits() transport.Traits {
+	return transport.Traits{Name: "tcp", Inline: transport.MaxMessage}
+}
+
+func (l *link) Open(id uint64, _ *mem.Arena) (transport.Stream, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.stream(id), nil
+}
+
+func (l *link) Shut(id uint64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if s := l.stream(id); !s.shutHere {
+		s.shut()
+		l.retire(s)
+	}
+}
+
+// Close waits for the peer to close in turn, which it does on reading the end.
+// Closing any earlier could reset the connection and lose what was sent.
+func (l *link) Close(ctx context.Context) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	bell, finished := transport.NewBell(), false
+	for l.pull(nil); l.err == nil && ctx.Err() == nil; l.pull(nil) {
+		if !finished && l.push() {
+			l.sock.closeWrite()
+			finished = true
+		}
+		l.bells = append(l.bells, bell)
+		l.arm()
+		l.mu.Unlock()
+		select {
+		case <-bell:
+		case <-ctx.Done():
+		}
+		l.mu.Lock()
+	}
+	l.end(net.ErrClosed)
+}
+
+func (l *link) stream(id uint64) *stream {
+	if l.latest == nil || l.latest.id != id {
+		if l.latest = l.streams[id]; l.latest == nil {
+			l.latest = &stream{link: l, id: id}
+			l.streams[id] = l.latest
+		}
+	}
+	return l.latest
+}
+
+func (l *link) retire(s *stream) {
+	if s.shutHere && s.shutThere {
+		delete(l.streams, s.id)
+		l.latest = nil
+	}
+}
+
+// drive locks the link for a caller.
+func (l *link) drive() *link {
+	l.mu.Lock()
+	l.driven = true
+	return l
+}
+
+// attend drives the link if no caller does.
+func (l *link) attend() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	switch {
+	case l.err != nil:
+	case l.driven && len(l.bells) == 0:
+		l.driven = false
+		l.timer.Reset(handOver)
+	case len(l.bells) > 0:
+		// A sleeper knows where its bytes belong, so it should read them.
+		l.ring()
+		l.timer.Reset(handOver)
+	default:
+		l.push()
+		l.pull(nil)
+		l.arm()
+	}
+}
+
+func (l *link) watch(b transport.Bell) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !slices.Contains(l.bells, b) {
+		l.bells = append(l.bells, b)
+	}
+	l.arm()
+}
+
+func (l *link) arm() {
+	if l.err == nil {
+		l.sock.watch(l.out.busy())
+	}
+}
+
+// ring wakes all who sleep on the link.
+func (l *link) ring() {
+	for _, b := range l.bells {
+		b.Ring()
+	}
+	l.bells = l.bells[:0]
+}
+
+func (l *link) end(err error) {
+	if l.err == nil {
+		l.err = err
+		l.timer.Stop()
+		l.sock.close()
+		l.ring()
+	}
+}

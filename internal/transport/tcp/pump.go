@@ -1,0 +1,114 @@
+package tcp
+
+import (
+	"bytes"
+	"net"
+	"sync"
+)
+
+// pumpBytes bounds each of a pumped socket's buffers.
+const pumpBytes = 16 << 10
+
+// A pumpedSocket makes any connection non-blocking, at the price of a goroutine
+// and a copy for each direction. It serves systems other than Linux.
+type pumpedSocket struct {
+	conn   net.Conn
+	attend func()
+
+	mu                sync.Mutex
+	changed           sync.Cond
+	inbound, outbound bytes.Buffer
+	readErr, writeErr error
+	watched, writable bool
+	finished, closed  bool
+}
+
+func newPumpedSocket(conn net.Conn, attend func()) (socket, error) {
+	s := &pumpedSocket{conn: conn, attend: attend}
+	s.changed.L = &s.mu
+	go s.pumpIn()
+	go s.pumpOut()
+	return s, nil
+}
+
+func (s *pumpedSocket) read(a, b []byte) (n int, err error) {
+	s.update(func() {
+		n, _ = s.inbound.Read(a)
+		more, _ := s.inbound.Read(b)
+		if n += more; n == 0 {
+			err = s.readErr
+		}
+	})
+	return n, err
+}
+
+func (s *pumpedSocket) write(a, b []byte) (n int, err error) {
+	s.update(func() {
+		if err = s.writeErr; err == nil {
+			n, _ = s.outbound.Write(a[:min(len(a), pumpBytes-s.outbound.Len())])
+			more, _ := s.outbound.Write(b[:min(len(b), pumpBytes-s.outbound.Len())])
+			n += more
+		}
+	})
+	return n, err
+}
+
+func (s *pumpedSocket) watch(writable bool) {
+	s.update(func() { s.watched, s.writable = true, writable })
+}
+
+func (s *pumpedSocket) closeWrite() { s.update(func() { s.finished = true }) }
+
+func (s *pumpedSocket) close() {
+	s.update(func() { s.closed = true })
+	s.conn.Close()
+}
+
+// update makes a change, and tells the pumps and the watcher.
+func (s *pumpedSocket) update(change func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	change()
+	s.changed.Broadcast()
+	if s.watched && (s.inbound.Len() > 0 || s.readErr != nil || s.writable && s.outbound.Len() < pumpBytes) {
+		s.watched = false
+		go s.attend()
+	}
+}
+
+// await reports whether the condition came true before the socket closed.
+func (s *pumpedSocket) await(condition func() bool) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for !s.closed && !condition() {
+		s.changed.Wait()
+	}
+	return !s.closed
+}
+
+func (s *pumpedSocket) pumpIn() {
+	piece := make([]byte, pumpBytes)
+	for s.await(func() bool { return s.inbound.Len() == 0 && s.readErr == nil }) {
+		n, err := s.conn.Read(piece)
+		s.update(func() {
+			s.inbound.Write(piece[:n])
+			s.readErr = err
+		})
+	}
+}
+
+func (s *pumpedSocket) pumpOut() {
+	piece := make([]byte, pumpBytes)
+	for s.await(func() bool { return s.outbound.Len() > 0 || s.finished }) {
+		var n int
+		s.update(func() { n, _ = s.outbound.Read(piece) })
+		if n == 0 {
+			_ = s.conn.(interface{ CloseWrite() error }).CloseWrite()
+			return
+		}
+		if _, err := s.conn.Write(piece[:n]); err != nil {
+			s.update(func() { s.writeErr = err })
+			return
+		}
+	}
+}

@@ -1,0 +1,85 @@
+package tcp
+
+import (
+	"errors"
+	"io"
+	"net"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// A rawSocket is a descriptor that the runtime's poller does not know. Its
+// system calls never block, so they bypass the scheduler.
+type rawSocket struct {
+	fd     int
+	poller *poller
+	vector [2]unix.Iovec // scratch, cleared after each call
+}
+
+func newSocket(conn net.Conn, attend func()) (socket, error) {
+	defer conn.Close()
+	raw, err := conn.(syscall.Conn).SyscallConn()
+	if err != nil {
+		return nil, err
+	}
+	s := &rawSocket{}
+	var dupErr error
+	err = raw.Control(func(fd uintptr) { s.fd, dupErr = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0) })
+	if err = errors.Join(err, dupErr); err != nil {
+		return nil, err
+	}
+	if s.poller, err = register(s.fd, attend); err != nil {
+		unix.Close(s.fd)
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *rawSocket) read(a, b []byte) (int, error) {
+	return s.transfer(unix.SYS_RECVFROM, unix.SYS_RECVMSG, a, b)
+}
+
+func (s *rawSocket) write(a, b []byte) (int, error) {
+	return s.transfer(unix.SYS_SENDTO, unix.SYS_SENDMSG, a, b)
+}
+
+// transfer uses the cheaper plain call where one of the slices is empty. They
+// must not both be.
+func (s *rawSocket) transfer(plain, vectored uintptr, a, b []byte) (int, error) {
+	const flags = unix.MSG_DONTWAIT | unix.MSG_NOSIGNAL
+	var n uintptr
+	var errno unix.Errno
+	if len(a) == 0 {
+		a, b = b, nil
+	}
+	if len(b) == 0 {
+		n, _, errno = unix.RawSyscall6(plain, uintptr(s.fd), uintptr(unsafe.Pointer(&a[0])), uintptr(len(a)), flags, 0, 0)
+	} else {
+		s.vector[0].Base, s.vector[1].Base = &a[0], &b[0]
+		s.vector[0].SetLen(len(a))
+		s.vector[1].SetLen(len(b))
+		message := unix.Msghdr{Iov: &s.vector[0], Iovlen: 2}
+		n, _, errno = unix.RawSyscall(vectored, uintptr(s.fd), uintptr(unsafe.Pointer(&message)), flags)
+		s.vector = [2]unix.Iovec{}
+	}
+	switch {
+	case errno == unix.EAGAIN || errno == unix.EINTR:
+		return 0, nil
+	case errno != 0:
+		return 0, errno
+	case n == 0:
+		return 0, io.EOF
+	}
+	return int(n), nil
+}
+
+func (s *rawSocket) watch(writable bool) { s.poller.watch(s.fd, writable) }
+
+func (s *rawSocket) closeWrite() { _ = unix.Shutdown(s.fd, unix.SHUT_WR) }
+
+func (s *rawSocket) close() {
+	s.poller.forget(s.fd)
+	unix.Close(s.fd)
+}

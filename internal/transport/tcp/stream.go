@@ -1,0 +1,128 @@
+package tcp
+
+import (
+	"github.com/goccl/goccl/internal/mem"
+	"github.com/goccl/goccl/internal/transport"
+)
+
+// A stream's fields are guarded by its link's mutex.
+type stream struct {
+	link *link
+	id   uint64
+
+	sent         uint32 // messages
+	spent, acked uint32 // their cost, and the part that the peer has consumed
+	sending      bool   // Send has begun a frame and not yet reported it
+
+	arrived        uint32 // messages
+	owed           uint32 // their cost
+	consumed, told uint32 // the part consumed, and the part of that the peer knows
+	queue          []arrival
+	into, room     []byte
+
+	shutHere, shutThere bool
+}
+
+// An arrival is a message that has been received and not yet consumed.
+type arrival struct {
+	tag    transport.Tag
+	role   transport.Role
+	data   []byte
+	buffer *buffer // nil if data is the caller's memory
+}
+
+func (s *stream) Send(m *transport.Message) bool {
+	l := s.link.drive()
+	defer l.mu.Unlock()
+	if !s.sending {
+		price := cost(len(m.Data.Bytes))
+		if s.spent+price-s.acked > window {
+			l.pull(nil)
+		}
+		if s.spent+price-s.acked > window || !l.push() {
+			l.pull(nil)
+			return false
+		}
+		s.sent, s.spent, s.sending = s.sent+1, s.spent+price, true
+		if m.Role == transport.Question {
+			s.room = m.Room.Bytes
+		}
+		l.begin(s, header{kind: uint32(m.Role), size: uint32(len(m.Data.Bytes)), tag: m.Tag}, m.Data.Bytes)
+	}
+	if l.push(); l.out.owner == s {
+		l.pull(nil) // the peer may be stuck writing, too
+		return false
+	}
+	s.sending = false
+	return true
+}
+
+func (s *stream) Recv(m *transport.Message, into []byte) bool {
+	l := s.link.drive()
+	defer l.mu.Unlock()
+	if len(s.queue) == 0 {
+		s.post(into)
+		l.push()
+		if l.pull(s); len(s.queue) == 0 {
+			return false
+		}
+	}
+	a := &s.queue[0]
+	*m = transport.Message{Tag: a.tag, Role: a.role, Data: mem.Span{Bytes: a.data}}
+	return true
+}
+
+// post names the destination of the next message, which may be half received.
+func (s *stream) post(into []byte) {
+	in := &s.link.in
+	if in.owner != s {
+		s.into = into
+	} else if in.buffer != nil && len(into) == len(in.data) {
+		in.redirect(into, nil)
+	}
+}
+
+func (s *stream) Release() {
+	l := s.link.drive()
+	defer l.mu.Unlock()
+	s.consumed += cost(len(s.queue[0].data))
+	s.queue[0].buffer.free()
+	last := copy(s.queue, s.queue[1:])
+	s.queue[last], s.queue = arrival{}, s.queue[:last]
+	if s.consumed-s.told >= window/2 {
+		l.notify(s, creditFrame)
+	}
+}
+
+// Returned is always true, because a sent payload is with the kernel.
+func (s *stream) Returned(uint64) bool { return true }
+
+func (s *stream) Watch(b transport.Bell) { s.link.watch(b) }
+
+func (s *stream) Poll() error {
+	l := s.link.drive()
+	defer l.mu.Unlock()
+	l.push()
+	if l.pull(nil); s.shutThere {
+		return transport.ErrShut
+	}
+	return l.err
+}
+
+// shut lets go of the caller's memory, even in the middle of a frame.
+func (s *stream) shut() {
+	l := s.link
+	s.shutHere = true
+	for _, a := range s.queue {
+		a.buffer.free()
+	}
+	s.queue, s.into, s.room = nil, nil, nil
+	if l.out.owner == s {
+		l.out.payload, l.out.owner = append([]byte(nil), l.out.payload...), nil
+	}
+	if l.in.owner == s && l.in.buffer == nil {
+		b := takeBuffer(len(l.in.data))
+		l.in.redirect(b.bytes[:len(l.in.data)], b)
+	}
+	l.notify(s, shutFrame)
+}

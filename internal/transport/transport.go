@@ -1,0 +1,122 @@
+// Package transport is the seam between those who move bytes and those who
+// know why. A transport knows no collective and no algorithm.
+package transport
+
+import (
+	"context"
+	"errors"
+
+	"github.com/goccl/goccl/internal/mem"
+)
+
+// MaxMessage is the longest payload of a message.
+const MaxMessage = 2 << 20
+
+// ErrShut is the error of a stream that the peer has shut.
+var ErrShut = errors.New("the peer shut the stream")
+
+// A Tag travels with each message. Its meaning is the sender's business.
+type Tag [3]uint64
+
+// A Role lets a message be answered in a place that its sender chose.
+type Role uint8
+
+// The roles.
+const (
+	Plain    Role = iota
+	Question      // comes with a Room; a stream has one open at a time
+	Answer        // answers the open question
+	Placed        // answers it, and the payload has been written to its Room already
+)
+
+// A Message is what a stream carries.
+type Message struct {
+	Tag  Tag
+	Role Role
+
+	// Data is the payload. Past the link's Inline limit it must lie in a
+	// region, and is lent to the peer until the message is consumed.
+	Data mem.Span
+
+	// Room is where the answer to a question may be delivered, at any time
+	// until that is received. It must lie in a region if Data must. The receiver
+	// is given a view of it if it can write there, and nothing otherwise.
+	Room mem.Span
+}
+
+// A Bell wakes a goroutine that sleeps on any number of streams.
+type Bell chan struct{}
+
+// NewBell returns a bell that remembers one ring.
+func NewBell() Bell { return make(Bell, 1) }
+
+// Ring never blocks, and does nothing on a nil bell.
+func (b Bell) Ring() {
+	select {
+	case b <- struct{}{}:
+	default:
+	}
+}
+
+// A Stream carries messages between two ranks in both directions, in order.
+// It has its own credits, so a stalled stream holds up no other. No method
+// blocks. One goroutine at a time may use it.
+type Stream interface {
+	// Send reports whether m is on its way. If not, the caller must call again
+	// with the same message, unchanged, or else shut the stream.
+	Send(m *Message) bool
+
+	// Recv reports whether the next message has arrived, and describes it in m.
+	// It gives the same message until Release. If into is not nil, a payload of
+	// that very length may be delivered there instead of being lent; the caller
+	// must then pass the same slice until the message arrives.
+	Recv(m *Message, into []byte) bool
+
+	// Release consumes the received message. Its Data is void afterwards; its
+	// Room lasts until it is answered.
+	Release()
+
+	// Returned reports whether the Data of the first n messages sent is the
+	// caller's again.
+	Returned(n uint64) bool
+
+	// Watch has the bell rung, at least once, when any of the above may have
+	// changed. A change in the same microsecond may go unrung, so the caller
+	// keeps looking for a moment before it sleeps.
+	Watch(b Bell)
+
+	// Poll moves the link's traffic along, and returns the reason, if any, why
+	// the peer will send and consume no more. What arrived before can still be
+	// received.
+	Poll() error
+}
+
+// Traits describe a kind of link.
+type Traits struct {
+	Name string
+	// Inline is the longest payload that Send takes from private memory, and
+	// has finished with when it reports success.
+	Inline int
+}
+
+// A Link is the connection between two ranks. It is safe for concurrent use.
+type Link interface {
+	Traits() Traits
+
+	// Open returns this end of the stream with the given ID, once per ID. The
+	// peer may send before then. The stream takes at most [StreamBytes] from
+	// the arena, which must outlive it.
+	Open(id uint64, arena *mem.Arena) (Stream, error)
+
+	// Shut ends a stream, opened or not, which must not be in use. What was
+	// sent is still delivered. The link lets go of the caller's memory, but
+	// cannot take back what it lent to the peer.
+	Shut(id uint64)
+
+	// Close waits until what was sent is safe or ctx ends, and then releases
+	// all that the link holds. No stream may be in use.
+	Close(ctx context.Context)
+}
+
+// StreamBytes is the most that a stream takes from its arena.
+var StreamBytes = max(4096, mem.PageSize)
