@@ -1,0 +1,176 @@
+package member
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"github.com/goccl/goccl/internal/fault"
+)
+
+// A Status is what a rank is doing in a group.
+type Status struct {
+	Calls  [][3]uint64 `json:",omitempty"` // the tags of its recent calls, oldest first
+	Blames []int       `json:",omitempty"` // the ranks that hold it up
+	Gone   string      `json:",omitempty"` // why it will make no more calls, if so
+
+	// Closed marks the last status of a rank that closed the group. It sent
+	// nothing to any rank but its Partners.
+	Closed   bool  `json:",omitempty"`
+	Partners []int `json:",omitempty"`
+}
+
+// A Group is the membership of one communicator: ranks that fail together.
+// Its methods number ranks by their place in the group.
+type Group struct {
+	ID   uint64
+	Rank int
+
+	m     *Member
+	ranks []int // in the job
+	fault atomic.Pointer[fault.Fault]
+
+	// Guarded by m.mu.
+	report func() Status
+	heard  map[int]Status // by rank in the job
+	asked  map[int]bool   // and not yet answered
+}
+
+// NewGroup returns the group of the given ranks of the job, which include this
+// one. They must all give the same ID, and no other group may have it.
+func (m *Member) NewGroup(id uint64, ranks []int) *Group {
+	g := &Group{
+		ID: id, Rank: slices.Index(ranks, m.Rank), m: m, ranks: ranks,
+		heard: map[int]Status{}, asked: map[int]bool{},
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.groups[id] = g
+	if f := m.history.takeFailure(id); f != nil {
+		g.fail(f)
+	}
+	for _, rank := range ranks {
+		if m.peers[rank].lost {
+			g.noticeLoss(rank)
+		}
+	}
+	return g
+}
+
+// Ranks returns the group's ranks as the job numbers them.
+func (g *Group) Ranks() []int { return g.ranks }
+
+// Report names the function that tells peers this rank's status. It is called
+// on other goroutines, and must not call back.
+func (g *Group) Report(report func() Status) {
+	g.m.mu.Lock()
+	defer g.m.mu.Unlock()
+	g.report = report
+}
+
+// Changed is [Member.Changed].
+func (g *Group) Changed() <-chan struct{} { return g.m.Changed() }
+
+// Fault returns why the group failed, or nil.
+func (g *Group) Fault() *fault.Fault { return g.fault.Load() }
+
+// SecondhandFault is Fault as any call but the one that failed reports it.
+func (g *Group) SecondhandFault() *fault.Fault {
+	if f := g.Fault(); f != nil {
+		return f.ForOthers(g.Rank)
+	}
+	return nil
+}
+
+// Fail fails the group on every rank, unless it has failed already. It returns
+// the group's fault once the news is out.
+func (g *Group) Fail(f *fault.Fault) *fault.Fault {
+	g.m.update(func() { g.fail(f) })
+	g.m.Flush()
+	return g.Fault()
+}
+
+func (g *Group) fail(f *fault.Fault) {
+	if !g.fault.CompareAndSwap(nil, f) {
+		return
+	}
+	for _, rank := range g.ranks {
+		if g.m.peers[rank].control != nil {
+			g.m.tell(rank, note{Failure: &groupFailure{g.ID, *f.ForOthers(g.Rank)}})
+		}
+	}
+}
+
+func (g *Group) noticeLoss(jobRank int) {
+	if rank := slices.Index(g.ranks, jobRank); rank >= 0 {
+		g.fault.CompareAndSwap(nil, lostFault(rank, g.m.peers[jobRank].gone))
+	}
+}
+
+// Ask requests a fresh status from a rank.
+func (g *Group) Ask(rank int) {
+	g.m.mu.Lock()
+	defer g.m.mu.Unlock()
+	if peer := g.ranks[rank]; !g.asked[peer] && g.m.peers[peer].gone == "" {
+		g.asked[peer] = true
+		g.m.connect(peer, controlService)
+		g.m.tell(peer, note{Ask: &g.ID})
+	}
+}
+
+// Status returns the latest status heard from a rank, and whether that answers
+// the latest request.
+func (g *Group) Status(rank int) (s Status, fresh bool) {
+	g.m.mu.Lock()
+	defer g.m.mu.Unlock()
+	peer := g.ranks[rank]
+	if s = g.heard[peer]; s.Gone == "" {
+		s.Gone = g.m.peers[peer].gone
+	}
+	return s, !g.asked[peer] || s.Gone != ""
+}
+
+func (g *Group) hear(peer int, s Status) {
+	s.Blames = slices.DeleteFunc(s.Blames, func(rank int) bool { return rank < 0 || rank >= len(g.ranks) })
+	g.heard[peer] = s
+	delete(g.asked, peer)
+}
+
+func (g *Group) status() Status {
+	if g.report == nil {
+		return Status{}
+	}
+	return g.report()
+}
+
+// Close leaves the group. Peers that ask are told so, with its last status.
+func (g *Group) Close(partners []int) {
+	g.m.update(func() {
+		s := Status{Calls: g.status().Calls, Gone: "has closed the communicator", Closed: true, Partners: partners}
+		g.m.history.add(record{id: g.ID, status: &s, fault: g.SecondhandFault()})
+		delete(g.m.groups, g.ID)
+	})
+}
+
+// answer tells a peer the status of a group, after its fault if it has one.
+func (m *Member) answer(to int, id uint64) {
+	var s Status
+	var f *fault.Fault
+	if g := m.groups[id]; g != nil {
+		s, f = g.status(), g.SecondhandFault()
+	} else if r := m.history.find(id); r != nil && r.status != nil {
+		s, f = *r.status, r.fault
+	}
+	n := note{Status: &groupStatus{id, s}}
+	if f != nil {
+		n.Failure = &groupFailure{id, *f}
+	}
+	m.tell(to, n)
+}
+
+func (m *Member) hearFailure(news *groupFailure) {
+	if g := m.groups[news.Group]; g != nil {
+		g.fail(&news.Fault)
+	} else if m.history.find(news.Group) == nil {
+		m.history.add(record{id: news.Group, fault: &news.Fault})
+	}
+}

@@ -1,0 +1,215 @@
+package member
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/goccl/goccl/internal/fault"
+)
+
+// Join meets the other ranks. Rank 0 listens at the root address only until
+// all have come.
+func Join(ctx context.Context, config Config) (*Member, error) {
+	m := &Member{
+		Config:  config,
+		changed: make(chan struct{}),
+		peers:   make([]peer, config.Size),
+		groups:  map[uint64]*Group{},
+		meeting: meeting{offers: map[int]json.RawMessage{}},
+	}
+	m.life, m.end = context.WithCancel(context.Background())
+	ranks := make([]int, m.Size)
+	for rank := range ranks {
+		ranks[rank] = rank
+	}
+	m.world = m.NewGroup(0, ranks)
+	if m.Size == 1 {
+		return m, nil
+	}
+	if err := m.join(ctx); err != nil {
+		return nil, m.Abandon(err)
+	}
+	return m, nil
+}
+
+// Abandon ends a start-up that failed with err, tells the others why, and
+// returns the job's fault.
+func (m *Member) Abandon(err error) error {
+	f, ok := errors.AsType[*fault.Fault](err)
+	if !ok {
+		f = fault.New(fault.Aborted, []int{m.Rank}, "rank %d could not start: %w", m.Rank, err)
+	}
+	f = m.world.Fail(f)
+	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Millisecond)
+	defer cancel()
+	m.Close(ctx)
+	return f
+}
+
+func (m *Member) join(ctx context.Context) error {
+	rootIP, err := m.reachRoot(ctx)
+	if err != nil {
+		return err
+	}
+	local, err := m.swapCards(ctx)
+	if local != nil {
+		m.listen(local)
+	}
+	if err != nil {
+		return err
+	}
+	hosts, err := Exchange(ctx, m, m.findHost())
+	if err != nil {
+		return err
+	}
+	for rank, host := range hosts {
+		m.peers[rank].host = host
+	}
+	oneHost := slices.Max(hosts) == 0
+	switch {
+	case !oneHost && !m.Network:
+		far := slices.Max(hosts)
+		return fault.New(fault.Invalid, []int{far}, "rank %d is not on rank 0's host, and GOCCL_TRANSPORT does not allow tcp", far)
+	case oneHost && m.Shared:
+		return nil
+	}
+	return m.swapAddresses(ctx, oneHost, rootIP)
+}
+
+// reachRoot connects to rank 0, or listens if this is rank 0.
+func (m *Member) reachRoot(ctx context.Context) (route route, err error) {
+	root := m.Root
+	if len(m.Secret) == 0 {
+		if root, err = m.shareSecret(ctx); err != nil {
+			return route, err
+		}
+	}
+	if m.tls, err = newTLS(m.Secret); err != nil {
+		return route, err
+	}
+	if m.Rank == 0 {
+		l := m.Listener
+		if l == nil {
+			if l, err = net.Listen("tcp", listenAddress(root)); err != nil {
+				return route, fmt.Errorf("GOCCL_ROOT: %w", err)
+			}
+		}
+		m.listen(l)
+		return route, nil
+	}
+	conn, err := m.dial(ctx, "tcp", root, m.hello(0, controlService), func(error) bool { return false })
+	switch {
+	case errors.Is(err, errWrongSecret):
+		return route, fault.New(fault.Invalid, []int{0}, "joining at %s: %w", root, err)
+	case err != nil && ctx.Err() != nil:
+		return route, fault.FromContext(ctx, []int{0}, fmt.Sprintf("rank 0 never answered at %s: %v", root, err))
+	case err != nil:
+		return route, err
+	}
+	m.adopt(0, controlService, conn, nil)
+	route.here, route.there = ipOf(conn.LocalAddr()), ipOf(conn.RemoteAddr())
+	return route, nil
+}
+
+// swapCards checks the settings and starts the heartbeat. It returns this
+// rank's Unix listener, if it made one, not yet served.
+func (m *Member) swapCards(ctx context.Context) (local net.Listener, err error) {
+	mine := card{Job: rand.Text(), Settings: m.Settings, PeerTimeout: m.PeerTimeout}
+	if localSockets {
+		mine.Socket = "@goccl/" + rand.Text()
+		if local, err = net.Listen("unix", mine.Socket); err != nil {
+			return nil, err
+		}
+	}
+	cards, err := exchange(ctx, m, mine, m.stopListening)
+	if err != nil {
+		return local, err
+	}
+	var shortest time.Duration
+	for rank, c := range cards {
+		if c.Settings != cards[0].Settings {
+			return local, fault.New(fault.Mismatch, []int{0, rank}, "rank 0 has %s; rank %d has %s", cards[0].Settings, rank, c.Settings)
+		}
+		if c.PeerTimeout > 0 && (shortest == 0 || c.PeerTimeout < shortest) {
+			shortest = c.PeerTimeout
+		}
+		m.peers[rank].socket = c.Socket
+	}
+	m.update(func() { m.id = cards[0].Job })
+	if shortest > 0 {
+		m.workers.Go(func() { m.beat(max(shortest/8, time.Millisecond)) })
+	}
+	return local, nil
+}
+
+// findHost returns the lowest rank whose Unix socket this rank can reach.
+// Without such sockets, a job that meets on loopback is on one host.
+func (m *Member) findHost() int {
+	if !localSockets && isLoopback(m.Root) {
+		return 0
+	}
+	for rank := range m.Rank {
+		if reachable(m.peers[rank].socket) {
+			return rank
+		}
+	}
+	return m.Rank
+}
+
+// A route is the pair of addresses by which a rank reached rank 0. They are
+// known to work, which no host name or interface list can promise.
+type route struct{ here, there netip.Addr }
+
+func (m *Member) swapAddresses(ctx context.Context, oneHost bool, r route) error {
+	bind := ":0"
+	if oneHost {
+		bind = "127.0.0.1:0"
+	}
+	l, err := net.Listen("tcp", bind)
+	if err != nil {
+		return err
+	}
+	m.listen(l)
+	type endpoint struct {
+		IP   netip.Addr
+		Port int
+	}
+	endpoints, err := Exchange(ctx, m, endpoint{r.here, l.Addr().(*net.TCPAddr).Port})
+	for rank, e := range endpoints {
+		switch {
+		case m.sameHost(rank):
+			e.IP = netip.AddrFrom4([4]byte{127, 0, 0, 1})
+		case m.peers[rank].host == 0 || !e.IP.IsValid():
+			e.IP = r.there
+		}
+		m.peers[rank].address = net.JoinHostPort(e.IP.String(), strconv.Itoa(e.Port))
+	}
+	return err
+}
+
+// listenAddress returns where to listen so as to be reached at root. A name
+// may resolve differently on its own host, as to 127.0.1.1, and an address may
+// be a gateway's, so anything but loopback means all addresses.
+func listenAddress(root string) string {
+	if _, port, err := net.SplitHostPort(root); err == nil && !isLoopback(root) {
+		return ":" + port
+	}
+	return root
+}
+
+func isLoopback(address string) bool {
+	host, _, _ := net.SplitHostPort(address)
+	ip, err := netip.ParseAddr(host)
+	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
+}
+
+func ipOf(addr net.Addr) netip.Addr { return addr.(*net.TCPAddr).AddrPort().Addr().Unmap() }

@@ -1,0 +1,77 @@
+package member
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/goccl/goccl/internal/fault"
+)
+
+// A note is a message of the control plane. An empty one is a heartbeat.
+type note struct {
+	// The rendezvous.
+	Offer   json.RawMessage   `json:",omitempty"` // to rank 0
+	Table   []json.RawMessage `json:",omitempty"` // from rank 0: all offers
+	Missing []int             `json:",omitempty"` // from rank 0: who has yet to offer
+
+	Ask     *uint64       `json:",omitempty"` // for the status of this group
+	Status  *groupStatus  `json:",omitempty"` // the answer, or a goodbye's last word
+	Failure *groupFailure `json:",omitempty"`
+	Lost    *loss         `json:",omitempty"`
+	Goodbye bool          `json:",omitempty"`
+
+	written chan struct{} // if not nil, closed in place of sending anything
+}
+
+type groupStatus struct {
+	Group uint64
+	Status
+}
+
+type groupFailure struct {
+	Group uint64
+	Fault fault.Fault
+}
+
+type loss struct {
+	Rank int
+	Why  string
+}
+
+// A card is a rank's first offer.
+type card struct {
+	Job         string // rank 0's counts
+	Socket      string
+	Settings    string
+	PeerTimeout time.Duration
+}
+
+const maxNote = 64 << 20
+
+// writeJSON writes v behind its length.
+func writeJSON(w io.Writer, v any) error {
+	body, err := json.Marshal(v)
+	if err != nil {
+		return err
+	}
+	_, err = w.Write(append(binary.LittleEndian.AppendUint32(nil, uint32(len(body))), body...))
+	return err
+}
+
+func readJSON(r io.Reader, v any) error {
+	var size uint32
+	if err := binary.Read(r, binary.LittleEndian, &size); err != nil {
+		return err
+	}
+	if size > maxNote {
+		return fmt.Errorf("a control message of %d bytes is too long", size)
+	}
+	body := make([]byte, size)
+	if _, err := io.ReadFull(r, body); err != nil {
+		return err
+	}
+	return json.Unmarshal(body, v)
+}
