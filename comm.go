@@ -1,0 +1,126 @@
+package goccl
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+
+	"github.com/goccl/goccl/internal/engine"
+	"github.com/goccl/goccl/internal/fault"
+	"github.com/goccl/goccl/internal/job"
+	"github.com/goccl/goccl/internal/plan"
+)
+
+// A Comm is one rank's handle on a group of ranks. It runs one collective at a
+// time; a second that another goroutine calls meanwhile gets [ErrInvalid].
+type Comm struct {
+	job    *job.Job
+	engine *engine.Engine
+	closed atomic.Bool
+}
+
+// Init joins the job that the options and the environment describe, and returns
+// once all its ranks have. Without any description it makes a job of one. The
+// context bounds only the joining.
+func Init(ctx context.Context, opts ...Option) (*Comm, error) {
+	config, err := configure(opts)
+	if err != nil {
+		return nil, opError("Init", err)
+	}
+	return join(ctx, "Init", config)
+}
+
+func join(ctx context.Context, op string, config job.Config) (*Comm, error) {
+	if ctx == nil {
+		return nil, opError(op, errNilContext)
+	}
+	j, e, err := job.Start(ctx, config)
+	if err != nil {
+		return nil, opError(op, err)
+	}
+	return &Comm{job: j, engine: e}, nil
+}
+
+func (c *Comm) valid() bool { return c != nil && c.engine != nil }
+
+// Rank returns this rank's number, from 0 to Size-1. For a nil Comm it is -1.
+func (c *Comm) Rank() int {
+	if !c.valid() {
+		return -1
+	}
+	return c.engine.Rank()
+}
+
+// Size returns the number of ranks. For a nil Comm it is 0.
+func (c *Comm) Size() int {
+	if !c.valid() {
+		return 0
+	}
+	return c.engine.Size()
+}
+
+// Transport names the transport between this rank and another: "shm", "tcp" or
+// "self". It is empty if there is no such rank.
+func (c *Comm) Transport(peer int) string {
+	if peer < 0 || peer >= c.Size() {
+		return ""
+	}
+	return c.job.Transport(c.engine.Group().Ranks()[peer])
+}
+
+// Barrier returns once every rank has called it.
+func (c *Comm) Barrier(ctx context.Context) error {
+	call := engine.Call{Signature: engine.Signature{Collective: plan.Barrier}}
+	return c.do(ctx, &call)
+}
+
+func (c *Comm) do(ctx context.Context, call *engine.Call) error {
+	if !c.valid() {
+		return opError(call.Name(), errNilComm)
+	}
+	if ctx == nil {
+		ctx, call.Refusal = context.Background(), errNilContext
+	}
+	if failure := c.engine.Do(ctx, call); failure != nil {
+		err := opError(call.Name(), failure.Fault)
+		err.InputIntact = failure.InputIntact
+		return err
+	}
+	return nil
+}
+
+// Abort fails the communicator on every rank: calls in progress and later ones
+// get [ErrAborted], with the cause. It may be called from any goroutine, and
+// does not wait for the peers. The communicator must still be closed.
+func (c *Comm) Abort(cause error) {
+	if c.valid() && !c.closed.Load() {
+		c.engine.Abort(abortFault(c.Rank(), cause))
+	}
+}
+
+func abortFault(rank int, cause error) *fault.Fault {
+	if cause == nil {
+		cause = errors.New("no cause given")
+	}
+	return fault.New(fault.Aborted, []int{rank}, "by rank %d: %w", rank, cause)
+}
+
+// Close leaves the communicator, once what this rank has sent is safe. It is not
+// collective. A rank that exits without closing counts as lost.
+//
+// Close returns [ErrMismatch] if the ranks disagreed and no call has said so.
+// Closing again does nothing. Closing during a call aborts the communicator.
+func (c *Comm) Close() error {
+	if !c.valid() {
+		return opError("Close", errNilComm)
+	}
+	if c.closed.Swap(true) {
+		return nil
+	}
+	unreported := c.engine.Close()
+	c.job.Release(c.engine.Group().Fault() == nil)
+	if unreported != nil {
+		return opError("Close", unreported)
+	}
+	return nil
+}

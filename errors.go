@@ -1,0 +1,50 @@
+package goccl
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/goccl/goccl/internal/fault"
+)
+
+// The kinds of error, for [errors.Is]. A call may also fail with its context's
+// error. One that exceeds GOCCL_TIMEOUT matches [context.DeadlineExceeded].
+var (
+	// ErrInvalid means bad arguments or settings. Nothing was sent or written.
+	ErrInvalid = fault.ErrInvalid
+	// ErrMismatch means that ranks made different calls or have different settings.
+	ErrMismatch = fault.ErrMismatch
+	// ErrPeerLost means that a rank died, fell silent, or left too early.
+	ErrPeerLost = fault.ErrPeerLost
+	// ErrAborted means that a rank called Abort, or that its call was cancelled
+	// or timed out.
+	ErrAborted = fault.ErrAborted
+	// ErrClosed means that this rank has closed the communicator.
+	ErrClosed = fault.ErrClosed
+)
+
+// An OpError says which call failed, and who is at fault.
+type OpError struct {
+	Op          string // the function, such as "AllReduce"
+	Ranks       []int  // the ranks at fault: lost, late or disagreeing
+	InputIntact bool   // src still holds what the caller passed
+	Err         error
+}
+
+func (e *OpError) Error() string { return "goccl: " + e.Op + ": " + e.Err.Error() }
+
+func (e *OpError) Unwrap() error { return e.Err }
+
+// opError returns the error of a call that left its input alone.
+func opError(op string, err error) *OpError {
+	e := &OpError{Op: op, InputIntact: true, Err: err}
+	if f, ok := errors.AsType[*fault.Fault](err); ok {
+		e.Ranks = slices.Clone(f.Ranks)
+	}
+	return e
+}
+
+var (
+	errNilComm    = fault.Invalidf("the communicator is nil or was not made by this package")
+	errNilContext = fault.Invalidf("the context is nil")
+)

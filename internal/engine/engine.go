@@ -1,0 +1,187 @@
+// Package engine runs one rank's calls over its links. It cuts a call into
+// stripes, steps through the plan for each, checks that the peers make the same
+// call, and does all the waiting.
+package engine
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/goccl/goccl/internal/fault"
+	"github.com/goccl/goccl/internal/mem"
+	"github.com/goccl/goccl/internal/member"
+	"github.com/goccl/goccl/internal/plan"
+	"github.com/goccl/goccl/internal/transport"
+)
+
+// Links gives an engine the links to the ranks of the job.
+type Links interface {
+	// Link returns the link to a rank, or nil if there is none yet.
+	Link(rank int) transport.Link
+	// Connect starts making a link. The group has news when that is over.
+	Connect(rank int)
+}
+
+// Settings are the same for all communicators of a rank.
+type Settings struct {
+	Overrides    plan.Overrides
+	Reproducible bool
+	Timeout      time.Duration // of one wait; zero for none
+	CacheShare   int           // this rank's share of the last-level cache, in bytes
+	Manners      Manners
+}
+
+// An Engine serves one communicator on one rank.
+type Engine struct {
+	Settings
+	group *member.Group
+	links Links
+	facts plan.Facts
+	arena *mem.Arena
+
+	// busy is held throughout a collective, and guards all below.
+	busy     sync.Mutex
+	closed   bool
+	reported bool // some call has returned the group's fault
+	ledger   ledger
+	planner  planner
+	run      run
+	waiter   waiter
+}
+
+// New returns the engine of a group whose ranks lie as the facts say.
+func New(group *member.Group, links Links, facts plan.Facts, settings Settings) (*Engine, error) {
+	e := &Engine{Settings: settings, group: group, links: links, facts: facts}
+	bank := bankBytes(e.Size())
+	var err error
+	if e.arena, err = mem.NewArena(numLanes*2*bank + e.Size()*numChannels*transport.StreamBytes); err != nil {
+		return nil, err
+	}
+	for i := range e.run.lanes {
+		if err := e.run.lanes[i].init(e, i, bank); err != nil {
+			e.arena.Close()
+			return nil, err
+		}
+	}
+	e.run.engine = e
+	e.waiter.init(e)
+	group.Report(e.ledger.status)
+	return e, nil
+}
+
+// Rank returns this rank's number in the communicator.
+func (e *Engine) Rank() int { return e.group.Rank }
+
+// Size returns the number of ranks.
+func (e *Engine) Size() int { return e.facts.Graph.Ranks }
+
+// Group returns the communicator's membership.
+func (e *Engine) Group() *member.Group { return e.group }
+
+// Facts returns what the ranks agreed about their layout.
+func (e *Engine) Facts() plan.Facts { return e.facts }
+
+// A Failure is the outcome of a call that did not succeed.
+type Failure struct {
+	*fault.Fault
+	InputIntact bool
+}
+
+var (
+	errClosed     = &fault.Fault{Kind: fault.Closed}
+	errConcurrent = fault.Invalidf("another goroutine is in a collective on this communicator")
+)
+
+// Do carries out a collective.
+func (e *Engine) Do(ctx context.Context, call *Call) *Failure {
+	if !e.busy.TryLock() {
+		return &Failure{errConcurrent, true}
+	}
+	failure := e.do(ctx, call)
+	e.busy.Unlock()
+	return failure
+}
+
+func (e *Engine) do(ctx context.Context, call *Call) *Failure {
+	if call.Refusal != nil || e.closed || e.group.Fault() != nil || ctx.Err() != nil {
+		return e.refuse(ctx, call.Refusal)
+	}
+	s := &e.planner.latest[call.Collective]
+	if s.program == nil || s.Signature != call.Signature || call.Form == Private {
+		if f := e.schedule(s, call); f != nil {
+			return e.refuse(ctx, f)
+		}
+	}
+	if f := e.run.execute(ctx, call, s, e.ledger.enter(s.words)); f != nil {
+		return e.fail(ctx, f)
+	}
+	return nil
+}
+
+// refuse turns a call down before it has begun. It still uses up its number,
+// so that ranks that do make it cannot pair it with this rank's next.
+func (e *Engine) refuse(ctx context.Context, why *fault.Fault) *Failure {
+	if e.closed {
+		return &Failure{errClosed, true}
+	}
+	if f := e.group.SecondhandFault(); f != nil {
+		e.reported = true
+		e.group.Fail(f) // waits for the news to be out
+		return &Failure{f, true}
+	}
+	if why == nil {
+		why = fault.FromContext(ctx, nil, "the call was not started")
+	}
+	e.ledger.enter(refused)
+	return &Failure{why, true}
+}
+
+// fail ends a call that has begun, and with it the communicator.
+func (e *Engine) fail(ctx context.Context, f *fault.Fault) *Failure {
+	if f = e.group.Fail(f); f.Secondhand && ctx.Err() != nil {
+		// Ranks often share a context or a deadline, and which was first is chance.
+		f = fault.FromContext(ctx, f.Ranks, f.Detail)
+	}
+	e.reported = true
+	intact := e.run.inputIntact()
+	e.shut()
+	return &Failure{f, intact}
+}
+
+// shut ends all streams, and takes back what the peers were lent.
+func (e *Engine) shut() {
+	for _, rank := range e.group.Ranks() {
+		if link := e.links.Link(rank); link != nil {
+			for channel := range numChannels {
+				link.Shut(e.streamID(channel))
+			}
+		}
+	}
+	e.run.abandon()
+}
+
+// Abort fails the communicator on all ranks.
+func (e *Engine) Abort(f *fault.Fault) { e.group.Fail(f) }
+
+// Close ends a call in progress and releases the engine. It returns any mismatch
+// that no call has reported, and must be called once.
+func (e *Engine) Close() *fault.Fault {
+	if !e.busy.TryLock() {
+		e.group.Fail(fault.New(fault.Closed, nil, "Close was called during a collective"))
+		e.busy.Lock()
+	}
+	defer e.busy.Unlock()
+	e.closed = true
+	var partners []int
+	for i := range e.run.lanes {
+		partners = e.run.lanes[i].ports.appendOpen(partners)
+	}
+	e.group.Close(partners)
+	e.shut()
+	e.arena.Close()
+	if f := e.group.Fault(); f != nil && f.Kind == fault.Mismatch && !e.reported {
+		return f
+	}
+	return nil
+}

@@ -1,0 +1,92 @@
+package engine
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/goccl/goccl/internal/fault"
+	"github.com/goccl/goccl/internal/mem"
+	"github.com/goccl/goccl/internal/member"
+	"github.com/goccl/goccl/internal/transport"
+)
+
+// A ledger numbers a rank's collectives, and keeps the latest for peers to ask
+// about. A call's tag is its count, the rest of its signature, and its stamp.
+// The stamp holds its number below a hash of this and all earlier signatures.
+type ledger struct {
+	number  uint32
+	history uint64
+	recent  [32]struct{ count, rest, stamp mem.Flag }
+
+	mu     sync.Mutex
+	blames []int // while the rank sleeps in a call
+}
+
+// enter records the next call and returns its tag.
+func (l *ledger) enter(w words) transport.Tag {
+	l.number++
+	l.history = mix(l.history, w[2])
+	stamp := l.history&^(1<<32-1) | uint64(l.number)
+	entry := &l.recent[l.number%uint32(len(l.recent))]
+	entry.stamp.Store(0) // a reader that meets a half-written entry skips it
+	entry.count.Store(w[0])
+	entry.rest.Store(w[1])
+	entry.stamp.Store(stamp)
+	return transport.Tag{w[0], w[1], stamp}
+}
+
+func (l *ledger) blame(ranks []int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.blames = ranks
+}
+
+// status may be called from any goroutine.
+func (l *ledger) status() (s member.Status) {
+	for i := range l.recent {
+		entry := &l.recent[i]
+		stamp := entry.stamp.Load()
+		if tag := (transport.Tag{entry.count.Load(), entry.rest.Load(), stamp}); stamp != 0 && stamp == entry.stamp.Load() {
+			s.Calls = append(s.Calls, tag)
+		}
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	s.Blames = l.blames
+	return s
+}
+
+func number(t transport.Tag) uint32 { return uint32(t[2]) }
+
+func describeCall(t transport.Tag) string {
+	return fmt.Sprintf("call %d, %s", number(t), describe(t[0], t[1]))
+}
+
+// compare looks for a disagreement between a peer's recent calls and this
+// rank's, and reports the earliest.
+func (e *Engine) compare(rank int, theirs member.Status) *fault.Fault {
+	var mine, other transport.Tag
+	for _, a := range e.ledger.status().Calls {
+		for _, b := range theirs.Calls {
+			if number(a) == number(b) && a != b && (mine[2] == 0 || int32(number(a)-number(mine)) < 0) {
+				mine, other = a, b
+			}
+		}
+	}
+	if mine[2] == 0 {
+		return nil
+	}
+	return e.mismatch(mine, rank, other)
+}
+
+func (e *Engine) mismatch(mine transport.Tag, rank int, theirs transport.Tag) *fault.Fault {
+	ranks, calls := []int{e.Rank(), rank}, []string{describeCall(mine), describeCall(theirs)}
+	if rank < e.Rank() {
+		ranks[0], ranks[1], calls[0], calls[1] = ranks[1], ranks[0], calls[1], calls[0]
+	}
+	var hint string
+	if calls[0] == calls[1] {
+		hint = "; they differ in the counts per rank, or in an earlier call"
+	}
+	return fault.New(fault.Mismatch, ranks, "rank %d made %s; rank %d made %s%s", ranks[0], calls[0], ranks[1], calls[1], hint)
+}

@@ -1,0 +1,113 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/goccl/goccl/internal/transport"
+)
+
+// A communicator has a stream to each peer on each channel. The first channels
+// are the lanes of collectives.
+const (
+	numLanes    = 2
+	numChannels = numLanes
+	channelBits = 2
+)
+
+func (e *Engine) streamID(channel int) uint64 { return e.group.ID<<channelBits | uint64(channel) }
+
+// A port is this rank's end of a stream, from the time it is first needed.
+type port struct {
+	transport.Stream // a *dialler until the link is up
+	rank             int
+	inline           int    // the link's limit
+	sent             uint64 // messages
+	tickets          [numLedgers]uint64
+}
+
+// send is Stream.Send, counting the messages.
+func (p *port) send(m *transport.Message) bool {
+	if !p.Send(m) {
+		return false
+	}
+	p.sent++
+	return true
+}
+
+// open reports whether the port has its stream, which it gets if it can.
+func (p *port) open() bool {
+	d, waiting := p.Stream.(*dialler)
+	return !waiting || d.connect()
+}
+
+// ports holds one channel's ports by rank.
+type ports struct {
+	engine  *Engine
+	channel int
+	byRank  map[int]*port
+}
+
+// get returns the port to a rank, and sees to it that a link is coming.
+func (ps *ports) get(rank int) *port {
+	p := ps.byRank[rank]
+	if p == nil {
+		p = &port{rank: rank}
+		p.Stream = &dialler{port: p, ports: ps}
+		if ps.byRank == nil {
+			ps.byRank = map[int]*port{}
+		}
+		ps.byRank[rank] = p
+		ps.engine.links.Connect(ps.engine.group.Ranks()[rank])
+	}
+	return p
+}
+
+// appendOpen adds to a list the ranks whose streams were opened.
+func (ps *ports) appendOpen(ranks []int) []int {
+	for rank, p := range ps.byRank {
+		if _, waiting := p.Stream.(*dialler); !waiting {
+			ranks = append(ranks, rank)
+		}
+	}
+	slices.Sort(ranks)
+	return slices.Compact(ranks)
+}
+
+// A dialler stands in for a stream whose link is not up, which saves every use
+// of a port from asking.
+type dialler struct {
+	port  *port
+	ports *ports
+	err   error
+}
+
+func (d *dialler) connect() bool {
+	e := d.ports.engine
+	link := e.links.Link(e.group.Ranks()[d.port.rank])
+	if link == nil || d.err != nil {
+		return false
+	}
+	stream, err := link.Open(e.streamID(d.ports.channel), e.arena)
+	if d.err = err; err == nil {
+		d.port.Stream, d.port.inline = stream, link.Traits().Inline
+	}
+	return err == nil
+}
+
+func (d *dialler) Send(m *transport.Message) bool { return d.connect() && d.port.Send(m) }
+
+func (d *dialler) Recv(m *transport.Message, into []byte) bool {
+	return d.connect() && d.port.Recv(m, into)
+}
+
+func (d *dialler) Release() {}
+
+func (d *dialler) Returned(uint64) bool { return true }
+
+func (d *dialler) Watch(b transport.Bell) {
+	if d.connect() {
+		d.port.Watch(b)
+	}
+}
+
+func (d *dialler) Poll() error { return d.err }

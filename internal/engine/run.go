@@ -1,0 +1,150 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/goccl/goccl/internal/fault"
+	"github.com/goccl/goccl/internal/mem"
+	"github.com/goccl/goccl/internal/member"
+	"github.com/goccl/goccl/internal/plan"
+	"github.com/goccl/goccl/internal/transport"
+)
+
+// A run is the collective in progress. Its stripes are dealt to the lanes in
+// turn, so that one lane can work while another waits.
+type run struct {
+	engine *Engine
+	*schedule
+	tag           transport.Tag
+	input, output Array
+	fold          func(acc, next []byte)
+	inPlace       bool
+	streaming     bool // the results would not stay in the cache anyway
+	touched       bool // Output may have been written
+
+	lanes  [numLanes]lane
+	active int // lanes that have stripes left
+	fault  *fault.Fault
+}
+
+func (r *run) execute(ctx context.Context, call *Call, s *schedule, tag transport.Tag) *fault.Fault {
+	r.schedule, r.tag, r.input, r.output, r.fold = s, tag, call.Input, call.Output, call.Fold
+	r.inPlace, r.touched = call.InPlace, false
+	r.streaming = len(r.input.Bytes)+len(r.output.Bytes) > r.engine.CacheShare
+	r.lanes[0].start(0)
+	for r.active = 1; r.active < numLanes && r.active*s.chunk < s.block; r.active++ {
+		r.lanes[r.active].start(r.active * s.chunk)
+	}
+	for moved := r.advance(); r.active > 0 && r.fault == nil; moved = r.advance() {
+		switch {
+		case !moved:
+			if f := r.engine.waiter.wait(ctx, r); f != nil {
+				return f
+			}
+			if r.active == 0 {
+				return r.finish()
+			}
+		case s.block <= s.chunk:
+		case ctx.Err() != nil:
+			return fault.FromContext(ctx, nil, r.describe()+" was under way")
+		case r.engine.group.Fault() != nil:
+			return r.engine.group.SecondhandFault()
+		}
+	}
+	return r.finish()
+}
+
+// finish forgets the caller's memory, so that it can be collected.
+func (r *run) finish() *fault.Fault {
+	r.input, r.output, r.fold = Array{}, Array{}, nil
+	return r.fault
+}
+
+// advance moves each lane on by up to a stripe.
+func (r *run) advance() (moved bool) {
+	for i := range r.lanes {
+		if l := &r.lanes[i]; l.running && r.fault == nil {
+			moved = l.advance() || moved
+		}
+	}
+	return moved || r.fault != nil
+}
+
+func (r *run) awaited(list []*port) []*port {
+	for i := range r.lanes {
+		if l := &r.lanes[i]; l.running {
+			list = l.awaited(list)
+		}
+	}
+	return list
+}
+
+func (r *run) networkPorts() []*port {
+	if !r.network {
+		return nil
+	}
+	return r.lanes[0].binding.ports
+}
+
+func (r *run) describe() string { return describeCall(r.tag) }
+
+func (r *run) examine(rank int, status member.Status) *fault.Fault {
+	return r.engine.compare(rank, status)
+}
+
+func (r *run) blame(ranks []int) { r.engine.ledger.blame(ranks) }
+
+func (r *run) inputIntact() bool {
+	return !r.inPlace || !r.touched || !r.Collective.Reduces() && r.Collective != plan.AllToAll
+}
+
+// abandon takes the caller's memory back from the peers after a failure.
+func (r *run) abandon() {
+	for i := range r.lanes {
+		l := &r.lanes[i]
+		for _, lent := range l.lent {
+			if err := mem.Reclaim(lent); err != nil {
+				panic("goccl: cannot take lent memory back from a peer: " + err.Error())
+			}
+		}
+		l.lent = nil
+	}
+	_ = r.finish()
+}
+
+// array returns Input or Output.
+func (r *run) array(place plan.Place) *Array {
+	if place == plan.Input {
+		return &r.input
+	}
+	return &r.output
+}
+
+// locate returns the caller's slice that holds a block, and the block's offset
+// in it.
+func (r *run) locate(place plan.Place, block int) (slice []byte, offset int) {
+	a := r.array(place)
+	switch {
+	case a.Parts.Len() > 0:
+		return a.Parts.At(block), 0
+	case len(a.Bytes) == r.total:
+		return a.Bytes, min(block*r.block, r.total)
+	default: // it holds just this block
+		return a.Bytes, 0
+	}
+}
+
+// blockBytes returns the length of a block that a step handles.
+func (r *run) blockBytes(s *step, block int) int {
+	if r.Form == Even {
+		return min(r.block, r.total-block*r.block)
+	}
+	sizer := s.sizer
+	if r.Form == Uneven {
+		if sizer = plan.Input; r.input.Parts.Len() == 0 {
+			sizer = plan.Output
+		}
+	}
+	slice, _ := r.locate(sizer, block)
+	return len(slice)
+}

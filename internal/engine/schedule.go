@@ -1,0 +1,127 @@
+package engine
+
+import (
+	"math/bits"
+
+	"github.com/goccl/goccl/internal/fault"
+	"github.com/goccl/goccl/internal/kernel"
+	"github.com/goccl/goccl/internal/plan"
+	"github.com/goccl/goccl/topo"
+)
+
+// The longest chunks. One on shared memory should stay in the second-level
+// cache; one on a network should outweigh its system calls.
+var (
+	sharedChunk  = tune("SC", 128<<10)
+	networkChunk = tune("NC", 256<<10)
+	leastStage   = tune("LS", 16<<10)
+)
+
+// A planner keeps the choices and programs of one communicator.
+type planner struct {
+	latest   [plan.NumCollectives]schedule
+	choices  [plan.NumCollectives][2][numClasses]plan.Algorithm  // by whether it is special
+	programs [plan.NumCollectives][plan.NumAlgorithms][]*program // by root
+}
+
+// A schedule is how calls with one signature are carried out. Its program and
+// its chunk are the same on every rank.
+type schedule struct {
+	Signature
+	words   words
+	program *program
+	kernel  *kernel.Kernel
+
+	total   int // bytes in all blocks
+	block   int // bytes in the longest block
+	chunk   int // bytes of each block in a stripe
+	stage   int // bytes of a bank to use
+	network bool
+}
+
+func (e *Engine) schedule(s *schedule, call *Call) *fault.Fault {
+	bytes := call.Count * call.ElemSize
+	if call.Form == Uneven {
+		bytes /= e.Size()
+	}
+	p, f := e.program(&call.Signature, bytes)
+	if f != nil {
+		return f
+	}
+	unit := cacheLine
+	if call.Op == Custom && call.ElemSize > 0 {
+		unit = roundUp(cacheLine, call.ElemSize)
+	}
+	bank, network := len(e.run.lanes[0].stage.bank.Bytes), e.usesNetwork()
+	chunk := min(sharedChunk, bank/p.Width)
+	if network {
+		chunk = min(networkChunk, bank/max(p.Width, p.Intake))
+	}
+	// A bank counts in whole cache lines.
+	if chunk = chunk / cacheLine * cacheLine / unit * unit; chunk == 0 {
+		return fault.Invalidf("elements of %d bytes are too large to reduce over %d ranks", call.ElemSize, e.Size())
+	}
+
+	*s = schedule{Signature: call.Signature, words: call.encode(), program: p, chunk: chunk, network: network}
+	s.kernel = kernel.For(call.Type, call.Op)
+	switch {
+	case call.Form != Even:
+		s.block = max(call.Input.longest(), call.Output.longest())
+	case call.Collective.PerRank():
+		s.block, s.total = bytes, bytes*p.Blocks
+	default:
+		s.block, s.total = roundUp((bytes+p.Blocks-1)/p.Blocks, unit), bytes
+	}
+	s.stage = max(leastStage, p.Width*roundUp(min(chunk, s.block), cacheLine))
+	return nil
+}
+
+func (a *Array) longest() int {
+	longest := len(a.Bytes)
+	for i := range a.Parts.Len() {
+		longest = max(longest, len(a.Parts.At(i)))
+	}
+	return longest
+}
+
+func (e *Engine) usesNetwork() bool {
+	hosts, _ := e.facts.Graph.Layer(topo.Host)
+	return !e.facts.Shared || len(hosts.Instances) > 1
+}
+
+// program returns the program for a call, given the bytes that the cost model
+// goes by.
+func (e *Engine) program(s *Signature, bytes int) (*program, *fault.Fault) {
+	class, typical := classOf(bytes)
+	special := 0
+	if s.Form == Private || s.Op == Custom { // no collective has both
+		special = 1
+	}
+	choice := &e.planner.choices[s.Collective][special][class]
+	if *choice == plan.Auto {
+		request := plan.Request{Collective: s.Collective, Bytes: typical, Private: s.Form == Private, Ordered: e.Reproducible || s.Op == Custom}
+		algorithm, err := plan.Choose(request, e.facts, e.Overrides[s.Collective])
+		if err != nil {
+			return nil, fault.Invalidf("GOCCL_ALGO: %w", err)
+		}
+		*choice = algorithm
+	}
+	byRoot := &e.planner.programs[s.Collective][*choice]
+	if missing := int(s.Root) + 1 - len(*byRoot); missing > 0 {
+		*byRoot = append(*byRoot, make([]*program, missing)...)
+	}
+	if (*byRoot)[s.Root] == nil {
+		built := plan.Build(s.Collective, *choice, e.facts.Graph, e.Rank(), int(s.Root))
+		(*byRoot)[s.Root] = &program{Shape: built.Shape, plan: built}
+	}
+	return (*byRoot)[s.Root], nil
+}
+
+// Sizes fall into two classes per power of two, and one choice serves a class.
+const numClasses = 128
+
+// classOf returns the class of a size, and the least size in that class.
+func classOf(bytes int) (class, least int) {
+	shift := max(bits.Len(uint(bytes))-2, 0)
+	return 2*shift + bytes>>shift, bytes >> shift << shift
+}

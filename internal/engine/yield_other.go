@@ -1,0 +1,8 @@
+//go:build !linux
+
+package engine
+
+import "runtime"
+
+// yieldCore lets the goroutines run that move the links' bytes on this system.
+func yieldCore() { runtime.Gosched() }
