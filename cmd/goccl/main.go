@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/goccl/goccl/internal/cli/bench"
 	"github.com/goccl/goccl/internal/cli/launch"
 )
 
@@ -32,6 +33,6 @@ func command() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(launch.Command())
+	root.AddCommand(launch.Command(), bench.Command())
 	return root
 }

@@ -1,0 +1,136 @@
+package bench
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/goccl/goccl"
+	"github.com/spf13/pflag"
+)
+
+// A config says what to measure. It is usable once resolved.
+type config struct {
+	sizes                 sizeRange
+	typeNames, opNames    string
+	warmup, iters, checks int // iters is 0 to choose per size
+	alloc, json           bool
+
+	// Set by resolve.
+	collective string
+	hasData    bool
+	types      []datatype
+	ops        []goccl.Op
+}
+
+func defaults() *config {
+	return &config{
+		sizes:     sizeRange{min: 8, max: 64 << 20, factor: 2},
+		typeNames: "float32",
+		opNames:   "sum",
+		warmup:    5,
+		checks:    1,
+	}
+}
+
+func (c *config) addFlags(f *pflag.FlagSet) {
+	f.VarP(&c.sizes.min, "minbytes", "b", "first size, such as 8, 1K or 4MiB")
+	f.VarP(&c.sizes.max, "maxbytes", "e", "largest size")
+	f.IntVarP(&c.sizes.factor, "stepfactor", "f", c.sizes.factor, "multiply the size by this between rows")
+	f.VarP(&c.sizes.step, "stepbytes", "i", "add this to the size between rows, instead of -f")
+	f.StringVarP(&c.typeNames, "datatype", "d", c.typeNames, "element `types`, such as int8 or half,double, or all")
+	f.StringVarP(&c.opNames, "op", "o", c.opNames, "`reductions`, such as prod or min,max, or all")
+	f.IntVarP(&c.warmup, "warmup_iters", "w", c.warmup, "untimed calls before each measurement")
+	f.IntVar(&c.iters, "iters", 0, "timed calls in each measurement (default: enough for about "+measureTime.String()+")")
+	f.IntVarP(&c.checks, "check", "c", c.checks, "checked calls after each measurement; 0 for none")
+	f.BoolVar(&c.alloc, "alloc", false, "take the buffers from goccl.Alloc")
+	f.BoolVar(&c.json, "json", false, "print one JSON object instead of the table")
+}
+
+// resolve checks the flags and looks up the names in them. given reports
+// whether the user set a flag.
+func (c *config) resolve(name string, given func(flag string) bool) error {
+	coll, err := findCollective[byte](name)
+	if err != nil {
+		return err
+	}
+	c.collective, c.hasData = coll.name, coll.hasData
+
+	switch {
+	case c.warmup < 0:
+		return fmt.Errorf("-w is %d; want 0 or more", c.warmup)
+	case c.checks < 0:
+		return fmt.Errorf("-c is %d; want 0 or more", c.checks)
+	case given("iters") && c.iters < 1:
+		return fmt.Errorf("--iters is %d; want at least 1", c.iters)
+	}
+	if err := c.resolveSizes(given); err != nil {
+		return err
+	}
+
+	if c.types, err = choose("datatype", c.typeNames, datatypes, datatype.names); err != nil {
+		return err
+	}
+	if c.ops, err = choose("op", c.opNames, ops, func(op goccl.Op) []string { return []string{op.String()} }); err != nil {
+		return err
+	}
+	first := c.types[0]
+	c.types = slices.DeleteFunc(c.types, func(t datatype) bool { return len(t.supported(c.ops)) == 0 })
+	if len(c.types) == 0 {
+		valid := strings.ReplaceAll(strings.Trim(fmt.Sprint(first.supported(ops)), "[]"), " ", ", ")
+		return fmt.Errorf("%v is meaningless on %s; valid for it: %s", c.ops[0], first.name, valid)
+	}
+	return nil
+}
+
+func (c *config) resolveSizes(given func(flag string) bool) error {
+	s := &c.sizes
+	// One bound alone drags the other's default along.
+	if !given("maxbytes") {
+		s.max = max(s.max, s.min)
+	} else if !given("minbytes") {
+		s.min = min(s.min, s.max)
+	}
+	switch {
+	case s.min > s.max:
+		return fmt.Errorf("-b %v is larger than -e %v", s.min, s.max)
+	case given("stepfactor") && given("stepbytes"):
+		return errors.New("give -f or -i, not both")
+	case s.factor < 2:
+		return fmt.Errorf("-f is %d; want at least 2, or -i for even steps", s.factor)
+	case given("stepbytes") && s.step == 0:
+		return errors.New("-i is 0; want at least 1 byte")
+	}
+	return nil
+}
+
+// fits refuses a run whose buffers, on so many ranks of this host, would take
+// more than free bytes: the kernel would answer by killing some process.
+func (c *config) fits(ranks int, free uint64) error {
+	if c.hasData && uint64(c.sizes.max) > free/2/uint64(ranks) {
+		return fmt.Errorf("each rank needs two buffers of %v, and this host has %d MiB free for %s; lower -e",
+			c.sizes.max, free>>20, plural(ranks, "rank"))
+	}
+	return nil
+}
+
+// choose returns the items that a comma-separated list names, or all for "all".
+func choose[T any](what, list string, items []T, names func(T) []string) ([]T, error) {
+	if strings.EqualFold(list, "all") {
+		return slices.Clone(items), nil
+	}
+	var chosen []T
+	for name := range strings.SplitSeq(strings.ToLower(list), ",") {
+		i := slices.IndexFunc(items, func(item T) bool { return slices.Contains(names(item), strings.TrimSpace(name)) })
+		if i < 0 {
+			var valid []string
+			for _, item := range items {
+				valid = append(valid, names(item)...)
+			}
+			return nil, fmt.Errorf("unknown %s %q; valid: %s, or all", what, name, strings.Join(valid, ", "))
+		}
+		chosen = append(chosen, items[i])
+	}
+	return chosen, nil
+}

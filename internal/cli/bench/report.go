@@ -1,0 +1,142 @@
+package bench
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+)
+
+// A report gathers rows. It prints them as a table while they come, or itself
+// as JSON at the end.
+type report struct {
+	Collective string   `json:"collective"`
+	Ranks      int      `json:"ranks"`
+	Transports []string `json:"transports"`
+	Alloc      bool     `json:"alloc"`
+	Rows       []row    `json:"rows"`
+	Wrong      *int     `json:"wrong"` // nil if nothing was checked
+	AvgBusBW   float64  `json:"avg_busbw_gbs"`
+
+	out  io.Writer
+	json bool
+	err  error // the first from out
+}
+
+type row struct {
+	Size       int     `json:"size"`
+	Count      int     `json:"count"`
+	Type       string  `json:"type"`
+	Op         string  `json:"redop"`
+	OutOfPlace *result `json:"out_of_place"`
+	InPlace    *result `json:"in_place"` // nil for a collective without data
+}
+
+type result struct {
+	Iters  int     `json:"iters"`
+	Micros float64 `json:"time_us"`
+	AlgBW  float64 `json:"algbw_gbs"`
+	BusBW  float64 `json:"busbw_gbs"`
+	Wrong  *int    `json:"wrong"` // nil if not checked
+}
+
+const (
+	rowFormat    = "%1s%11v %11v %10s %5s"
+	resultFormat = "  %10s %7s %7s %6s"
+)
+
+func newReport(out io.Writer, cfg *config, ranks int, transports []string) *report {
+	r := &report{Collective: cfg.collective, Ranks: ranks, Transports: transports, Alloc: cfg.alloc, out: out, json: cfg.json}
+	title := r.Collective + ", " + plural(ranks, "rank")
+	if len(transports) > 0 {
+		title += " over " + strings.Join(transports, " and ")
+	}
+	if r.Alloc {
+		title += ", Alloc buffers"
+	}
+	names := fmt.Sprintf(resultFormat, "time", "algbw", "busbw", "#wrong")
+	units := fmt.Sprintf(resultFormat, "(us)", "(GB/s)", "(GB/s)", "")
+	r.line("# %s", title)
+	r.line(rowFormat+"%27s%32s", "#", "", "", "", "", "out-of-place", "in-place")
+	r.line(rowFormat+"%s%s", "#", "size", "count", "type", "redop", names, names)
+	r.line(rowFormat+"%s%s", "#", "(B)", "(elements)", "", "", units, units)
+	return r
+}
+
+func (r *report) add(w row) {
+	r.Rows = append(r.Rows, w)
+	r.line(rowFormat+"%v%v", "", w.Size, w.Count, w.Type, w.Op, w.OutOfPlace, w.InPlace)
+}
+
+// finish sums up the rows, and returns the first error from writing.
+func (r *report) finish() error {
+	measured := 0
+	for _, w := range r.Rows {
+		for _, res := range []*result{w.OutOfPlace, w.InPlace} {
+			if res == nil {
+				continue
+			}
+			measured++
+			r.AvgBusBW += res.BusBW
+			if res.Wrong != nil {
+				r.Wrong = new(r.wrong() + *res.Wrong)
+			}
+		}
+	}
+	r.AvgBusBW /= float64(measured)
+	if r.json {
+		enc := json.NewEncoder(r.out)
+		enc.SetIndent("", "  ")
+		return enc.Encode(r)
+	}
+
+	verdict := "not checked"
+	if r.wrong() > 0 {
+		verdict = fmt.Sprint(r.wrong(), " FAILED")
+	} else if r.Wrong != nil {
+		verdict = "0 OK"
+	}
+	r.line("# Wrong elements    : %s", verdict)
+	r.line("# Avg bus bandwidth : %.2f GB/s", r.AvgBusBW)
+	return r.err
+}
+
+// wrong returns the total of a finished report.
+func (r *report) wrong() int {
+	if r.Wrong == nil {
+		return 0
+	}
+	return *r.Wrong
+}
+
+// line prints one line of the table.
+func (r *report) line(format string, a ...any) {
+	if !r.json && r.err == nil {
+		_, r.err = fmt.Fprintln(r.out, strings.TrimRight(fmt.Sprintf(format, a...), " "))
+	}
+}
+
+// String returns the result's four columns.
+func (res *result) String() string {
+	micros, alg, bus, wrong := "N/A", "N/A", "N/A", "N/A"
+	if res != nil {
+		decimals := 1
+		if res.Micros < 100 {
+			decimals = 3
+		}
+		micros = strconv.FormatFloat(res.Micros, 'f', decimals, 64)
+		alg, bus = fmt.Sprintf("%.2f", res.AlgBW), fmt.Sprintf("%.2f", res.BusBW)
+		if res.Wrong != nil {
+			wrong = strconv.Itoa(*res.Wrong)
+		}
+	}
+	return fmt.Sprintf(resultFormat, micros, alg, bus, wrong)
+}
+
+func plural(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}

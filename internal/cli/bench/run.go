@@ -1,0 +1,122 @@
+package bench
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/goccl/goccl"
+)
+
+// measureTime is how long a measurement should last unless --iters is given.
+const measureTime = 20 * time.Millisecond
+
+// A runner is one rank's side of a benchmark. All ranks make the same calls.
+type runner struct {
+	comm   *goccl.Comm
+	cfg    *config
+	report *report
+	checks int // checked calls so far
+	wrong  int // wrong elements on this rank, known without the library's help
+}
+
+// run measures all that cfg asks for. Rank 0 writes the report to out.
+func run(ctx context.Context, comm *goccl.Comm, cfg *config, out io.Writer) error {
+	if comm.Rank() != 0 {
+		out = io.Discard
+	}
+	r := &runner{comm: comm, cfg: cfg, report: newReport(out, cfg, comm.Size(), transports(comm))}
+	types := cfg.types
+	if !cfg.hasData {
+		types = types[:1]
+	}
+	for _, t := range types {
+		if err := t.sweep(ctx, r); err != nil {
+			return err
+		}
+	}
+	if err := r.report.finish(); err != nil {
+		return err
+	}
+	// A rank that failed any sooner would have the launcher stop rank 0 before
+	// its report is out.
+	if err := comm.Barrier(ctx); err != nil {
+		return err
+	}
+	if wrong := max(r.wrong, r.report.wrong()); wrong > 0 {
+		return fmt.Errorf("%s gave %s", cfg.collective, plural(wrong, "wrong element"))
+	}
+	return nil
+}
+
+// transports lists how this rank reaches the others.
+func transports(comm *goccl.Comm) []string {
+	names := []string{}
+	for peer := range comm.Size() {
+		if name := comm.Transport(peer); peer != comm.Rank() && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// measure warms up and then times call, back to back.
+func measure[T goccl.Number](r *runner, call func(*args[T]) error, a *args[T]) (*result, error) {
+	for range r.cfg.warmup {
+		if err := call(a); err != nil {
+			return nil, err
+		}
+	}
+	round := func(iters int) (time.Duration, error) {
+		if err := r.comm.Barrier(a.ctx); err != nil {
+			return 0, err
+		}
+		start := time.Now()
+		for range iters {
+			if err := call(a); err != nil {
+				return 0, err
+			}
+		}
+		slowest := []time.Duration{time.Since(start)}
+		err := goccl.AllReduce(a.ctx, r.comm, slowest, slowest, goccl.Max)
+		return slowest[0], err
+	}
+
+	var (
+		iters = r.cfg.iters
+		total time.Duration
+		err   error
+	)
+	if iters > 0 {
+		total, err = round(iters)
+	} else {
+		iters, total, err = calibrate(round)
+	}
+	// A coarse clock may see no time pass, and bandwidths divide by it.
+	return &result{Iters: iters, Micros: float64(max(total, 1)) / 1e3 / float64(iters)}, err
+}
+
+// calibrate runs ever longer rounds until one lasts about measureTime, and
+// returns that one. round must give all ranks the same time, so that all
+// choose the same counts.
+func calibrate(round func(iters int) (time.Duration, error)) (iters int, total time.Duration, err error) {
+	var before float64 // nanoseconds per call in the round before
+	for iters = 1; ; {
+		if total, err = round(iters); err != nil {
+			return 0, 0, err
+		}
+		// Trust the faster of two rounds: a rank that lost its core for a while
+		// makes a few calls look like plenty.
+		now := float64(max(total, 1)) / float64(iters)
+		enough := float64(measureTime) / now
+		if iters > 1 {
+			enough = float64(measureTime) / min(now, before)
+			if float64(iters) >= enough/2 {
+				return iters, total, nil
+			}
+		}
+		before, iters = now, max(2, int(min(enough, 100*float64(iters))))
+	}
+}
