@@ -48,17 +48,37 @@ type recipe struct {
 }
 
 var recipes = [NumCollectives][NumAlgorithms]*recipe{
-	Barrier:       {Direct: &directAllReduce, Star: &starAllReduce},
-	AllReduce:     {Direct: &directAllReduce, Direct2: &direct2AllReduce, Star: &starAllReduce},
-	Broadcast:     {Direct: &directBroadcast, Direct2: &direct2Broadcast},
-	Reduce:        {Direct: &directReduce, Direct2: &direct2Reduce},
-	ReduceScatter: {Direct: &directReduceScatter},
-	AllGather:     {Direct: &directAllGather},
-	AllToAll:      {Direct: &directAllToAll},
-	Gather:        {Direct: &directGather},
-	Scatter:       {Direct: &directScatter},
-	Scan:          {Direct: &directScan},
-	ExScan:        {Direct: &directScan},
+	Barrier: {
+		Direct: &directAllReduce, Star: &starAllReduce, Doubling: &doublingAllReduce,
+		Tree: &treeAllReduce, Hierarchical: &leadersAllReduce,
+	},
+	AllReduce: {
+		Direct: &directAllReduce, Direct2: &direct2AllReduce, Star: &starAllReduce,
+		Ring: ring.recipe(AllReduce), Doubling: &doublingAllReduce, RHD: rhd.recipe(AllReduce),
+		Tree: &treeAllReduce, Circulant: circulant.recipe(AllReduce),
+		Leaders: &leadersAllReduce, Hierarchical: &hierarchicalAllReduce,
+	},
+	Broadcast: {
+		Direct: &directBroadcast, Direct2: &direct2Broadcast, Ring: treeBroadcast(chainArity),
+		Tree: treeBroadcast(treeArity), Hierarchical: &leadersBroadcast,
+	},
+	Reduce: {
+		Direct: &directReduce, Direct2: &direct2Reduce, Ring: treeReduce(chainArity),
+		Tree: treeReduce(treeArity), Hierarchical: &leadersReduce,
+	},
+	ReduceScatter: {
+		Direct: &directReduceScatter, Ring: ring.recipe(ReduceScatter), RHD: rhd.recipe(ReduceScatter),
+		Circulant: circulant.recipe(ReduceScatter), Hierarchical: &hierarchicalReduceScatter,
+	},
+	AllGather: {
+		Direct: &directAllGather, Ring: ring.recipe(AllGather), RHD: rhd.recipe(AllGather),
+		Circulant: circulant.recipe(AllGather), Hierarchical: &hierarchicalAllGather,
+	},
+	AllToAll: {Direct: &directAllToAll, Pairwise: &pairwiseAllToAll},
+	Gather:   {Direct: &directGather, Tree: &treeGather},
+	Scatter:  {Direct: &directScatter, Tree: &treeScatter},
+	Scan:     {Direct: &directScan, Ring: &chainScan, Doubling: &doublingScan},
+	ExScan:   {Direct: &directScan, Ring: &chainScan, Doubling: &doublingScan},
 }
 
 // Algorithms returns the algorithms that exist for c.

@@ -76,16 +76,20 @@ func (b *builder) await(block []int, peer int) {
 	b.sealed = true
 }
 
-// fold combines this rank's value of blocks with one from each peer. Operands
-// always go in rank order, so ranks that fold the same values get the same bits.
+// fold combines this rank's value of blocks with one from each peer, in rank
+// order.
 func (b *builder) fold(blocks, peers []int, final bool) {
 	if len(peers) == 0 && !final {
 		return
 	}
-	own := b.locate(blocks)
 	from := b.places([]Place{Place(b.rank)}, peers...)
 	slices.Sort(from)
-	from[slices.Index(from, Place(b.rank))] = own
+	b.foldInOrder(blocks, from, final)
+}
+
+// foldInOrder is fold for a list of ranks that includes this one.
+func (b *builder) foldInOrder(blocks []int, from []Place, final bool) {
+	from[slices.Index(from, Place(b.rank))] = b.locate(blocks)
 	b.store(Step{Blocks: blocks, From: from, Final: final})
 }
 

@@ -52,7 +52,8 @@ type Prediction struct {
 	Time      time.Duration
 
 	// OnlyForced marks an algorithm that the automatic choice passes over
-	// whatever its time, because one host always reduces in rank order.
+	// whatever its time, because one host always reduces in rank order. A
+	// barrier does likewise, and so uses the links of a small all-reduce.
 	OnlyForced bool
 }
 
@@ -63,13 +64,16 @@ func Predict(r Request, f Facts) []Prediction {
 	if r.private() {
 		bytes = privateBytes
 	}
-	automatic := r
-	automatic.Ordered = r.Ordered || l.hosts == 1
+	inRankOrder := l.hosts == 1 && r.Collective.Reduces()
 
 	var list []Prediction
 	for a := range NumAlgorithms {
 		if r.allows(a) {
-			list = append(list, Prediction{a, predict(r.Collective, a, bytes, l, f), !automatic.allows(a)})
+			list = append(list, Prediction{
+				Algorithm:  a,
+				Time:       predict(r.Collective, a, bytes, l, f),
+				OnlyForced: inRankOrder && !recipes[r.Collective][a].ordered,
+			})
 		}
 	}
 	return list

@@ -32,8 +32,9 @@ const (
 type estimate struct {
 	*layout
 	Shape
-	shared   bool
-	crowding int
+	collective Collective
+	shared     bool
+	crowding   int
 
 	block   int // bytes
 	stripes int
@@ -42,7 +43,10 @@ type estimate struct {
 
 func predict(c Collective, a Algorithm, bytes int, l *layout, f Facts) time.Duration {
 	r := l.recipe(c, a)
-	e := estimate{layout: l, Shape: r.shape(l), shared: f.Shared, crowding: max(f.Crowding, 1), block: bytes}
+	e := estimate{
+		layout: l, Shape: r.shape(l), collective: c,
+		shared: f.Shared, crowding: max(f.Crowding, 1), block: bytes,
+	}
 	if !c.PerRank() {
 		e.block = ceilDiv(bytes, e.Blocks)
 	}
@@ -79,17 +83,6 @@ func (e *estimate) pass(active, blocks int) {
 	e.add(transfer(product(e.block, blocks, e.turns(active)), passRate))
 }
 
-// fill adds the time that the first stripe of a pipeline needs for some hops,
-// each of which takes so many messages of one chunk.
-func (e *estimate) fill(far bool, hops, messages int) {
-	first := *e
-	first.block, first.stripes, first.total = e.block/e.stripes, 1, 0
-	first.rounds(far, 1)
-	first.talk(far, 1, messages, messages)
-	first.pass(1, 1)
-	e.add(product(first.total, hops))
-}
-
 func (e *estimate) latency(far bool) int {
 	latency := sharedRound
 	if far {
@@ -124,42 +117,4 @@ func product(factors ...int) int {
 		}
 	}
 	return int(p)
-}
-
-// A fan describes the owners in a mesh: how many are active, and how many peers
-// each reaches through shared memory and over the network.
-type fan struct{ active, near, far int }
-
-// mesh returns the fan of some owners in a team of all ranks.
-func (e *estimate) mesh(owners int) fan {
-	f := fan{active: ceilDiv(owners*e.perHost, e.ranks), far: e.ranks - 1}
-	if e.shared {
-		f.near, f.far = e.perHost-1, e.ranks-e.perHost
-	}
-	return f
-}
-
-// among returns the fan in a smaller team that is spread over the same hosts.
-func (f fan) among(members int) fan {
-	far := ceilDiv(f.far*(members-1), f.near+f.far)
-	return fan{f.active, members - 1 - far, far}
-}
-
-// fanIn adds waves in which each owner trades a separate block with every peer.
-func (e *estimate) fanIn(f fan, waves int) { e.fan(f, waves, f.near) }
-
-// fanOut adds waves in which each owner sends one block to all its peers. Those
-// on its host fetch it side by side.
-func (e *estimate) fanOut(f fan, waves int) {
-	readers := min(f.active*f.near, e.perHost)
-	if readers > 0 {
-		e.talk(false, readers, 0, waves*ceilDiv(f.active*f.near, readers))
-	}
-	e.fan(f, waves, 0)
-}
-
-func (e *estimate) fan(f fan, waves, nearBlocks int) {
-	e.rounds(f.far > 0, waves)
-	e.talk(false, f.active, waves*f.near, waves*nearBlocks)
-	e.talk(true, f.active, waves*f.far, waves*f.far)
 }

@@ -16,31 +16,6 @@ type layout struct {
 	tiers   []tier // innermost first; the last has one group
 }
 
-// A tier joins neighbouring units into groups. The units of the first tier are
-// the seats of the line, and those of a later tier the groups of the one before.
-type tier struct {
-	starts []int // group g has the units from starts[g] up to starts[g+1]
-	local  bool  // no group spans hosts
-}
-
-func (t tier) groups() int { return len(t.starts) - 1 }
-
-func (t tier) size(group int) int { return t.starts[group+1] - t.starts[group] }
-
-func (t tier) groupOf(unit int) int {
-	next, _ := slices.BinarySearch(t.starts, unit+1)
-	return next - 1
-}
-
-// sizes returns the number of units in the smallest and the largest group.
-func (t tier) sizes() (least, most int) {
-	least = t.size(0)
-	for group := range t.groups() {
-		least, most = min(least, t.size(group)), max(most, t.size(group))
-	}
-	return least, most
-}
-
 // newLayout takes a graph without a host layer to be one host.
 func newLayout(g *topo.Graph) *layout {
 	l := &layout{ranks: g.Ranks, hosts: 1, perHost: g.Ranks}
