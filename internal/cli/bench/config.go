@@ -7,12 +7,13 @@ import (
 	"strings"
 
 	"github.com/goccl/goccl"
+	"github.com/goccl/goccl/internal/cli/size"
 	"github.com/spf13/pflag"
 )
 
 // A config says what to measure. It is usable once resolved.
 type config struct {
-	sizes                 sizeRange
+	sizes                 size.Range
 	typeNames, opNames    string
 	warmup, iters, checks int // iters is 0 to choose per size
 	alloc, json           bool
@@ -26,7 +27,7 @@ type config struct {
 
 func defaults() *config {
 	return &config{
-		sizes:     sizeRange{min: 8, max: 64 << 20, factor: 2},
+		sizes:     size.Range{Min: 8, Max: 64 << 20, Factor: 2},
 		typeNames: "float32",
 		opNames:   "sum",
 		warmup:    5,
@@ -35,10 +36,10 @@ func defaults() *config {
 }
 
 func (c *config) addFlags(f *pflag.FlagSet) {
-	f.VarP(&c.sizes.min, "minbytes", "b", "first size, such as 8, 1K or 4MiB")
-	f.VarP(&c.sizes.max, "maxbytes", "e", "largest size")
-	f.IntVarP(&c.sizes.factor, "stepfactor", "f", c.sizes.factor, "multiply the size by this between rows")
-	f.VarP(&c.sizes.step, "stepbytes", "i", "add this to the size between rows, instead of -f")
+	f.VarP(&c.sizes.Min, "minbytes", "b", "first size, such as 8, 1K or 4MiB")
+	f.VarP(&c.sizes.Max, "maxbytes", "e", "largest size")
+	f.IntVarP(&c.sizes.Factor, "stepfactor", "f", c.sizes.Factor, "multiply the size by this between rows")
+	f.VarP(&c.sizes.Step, "stepbytes", "i", "add this to the size between rows, instead of -f")
 	f.StringVarP(&c.typeNames, "datatype", "d", c.typeNames, "element `types`, such as int8 or half,double, or all")
 	f.StringVarP(&c.opNames, "op", "o", c.opNames, "`reductions`, such as prod or min,max, or all")
 	f.IntVarP(&c.warmup, "warmup_iters", "w", c.warmup, "untimed calls before each measurement")
@@ -88,18 +89,18 @@ func (c *config) resolveSizes(given func(flag string) bool) error {
 	s := &c.sizes
 	// One bound alone drags the other's default along.
 	if !given("maxbytes") {
-		s.max = max(s.max, s.min)
+		s.Max = max(s.Max, s.Min)
 	} else if !given("minbytes") {
-		s.min = min(s.min, s.max)
+		s.Min = min(s.Min, s.Max)
 	}
 	switch {
-	case s.min > s.max:
-		return fmt.Errorf("-b %v is larger than -e %v", s.min, s.max)
+	case s.Min > s.Max:
+		return fmt.Errorf("-b %v is larger than -e %v", s.Min, s.Max)
 	case given("stepfactor") && given("stepbytes"):
 		return errors.New("give -f or -i, not both")
-	case s.factor < 2:
-		return fmt.Errorf("-f is %d; want at least 2, or -i for even steps", s.factor)
-	case given("stepbytes") && s.step == 0:
+	case s.Factor < 2:
+		return fmt.Errorf("-f is %d; want at least 2, or -i for even steps", s.Factor)
+	case given("stepbytes") && s.Step == 0:
 		return errors.New("-i is 0; want at least 1 byte")
 	}
 	return nil
@@ -108,9 +109,9 @@ func (c *config) resolveSizes(given func(flag string) bool) error {
 // fits refuses a run whose buffers, on so many ranks of this host, would take
 // more than free bytes: the kernel would answer by killing some process.
 func (c *config) fits(ranks int, free uint64) error {
-	if c.hasData && uint64(c.sizes.max) > free/2/uint64(ranks) {
+	if c.hasData && uint64(c.sizes.Max) > free/2/uint64(ranks) {
 		return fmt.Errorf("each rank needs two buffers of %v, and this host has %d MiB free for %s; lower -e",
-			c.sizes.max, free>>20, plural(ranks, "rank"))
+			c.sizes.Max, free>>20, plural(ranks, "rank"))
 	}
 	return nil
 }

@@ -21,7 +21,7 @@ func sweep[T goccl.Number](ctx context.Context, r *runner, coll collective[T], e
 
 	var bufs [2][]T
 	for i := range bufs {
-		n := max(1, r.cfg.sizes.max.count(e.size()))
+		n := max(1, r.cfg.sizes.Max.Count(e.size()))
 		if !r.cfg.alloc {
 			bufs[i] = make([]T, n)
 			continue
@@ -40,7 +40,7 @@ func sweep[T goccl.Number](ctx context.Context, r *runner, coll collective[T], e
 		if op == goccl.Prod {
 			steady = slices.Repeat([]T{e.from(exact{re: 1})}, period)
 		}
-		for n := range r.cfg.sizes.counts(e.size()) {
+		for n := range r.cfg.sizes.Counts(e.size()) {
 			dst, src := bufs[0][:n], bufs[1][:n]
 			row := row{Size: n * e.size(), Count: n, Type: e.name, Op: op.String()}
 			row.OutOfPlace, err = t.run(&args[T]{ctx, r.comm, dst, src, op}, t.pattern.input, row.Size)
