@@ -9,7 +9,8 @@ import (
 // Host names the layer whose instances are machines.
 const Host = "host"
 
-// A Layer divides the ranks into instances, such as hosts or racks.
+// A Layer divides the ranks into instances, such as hosts or racks. Make one
+// with [NewLayer].
 type Layer struct {
 	Name string
 	// Instances lists the ranks of each instance in ascending order. The
@@ -48,24 +49,37 @@ type Graph struct {
 	Layers []Layer
 }
 
-// New returns the graph of the given layers, innermost first.
+// New returns the graph of the given layers, innermost first. They must come
+// from [NewLayer] and have different names.
 func New(layers ...Layer) (*Graph, error) {
 	if len(layers) == 0 || len(layers[0].instanceOf) == 0 {
 		return nil, errors.New("topo: a graph needs a layer and a rank")
 	}
-	g := &Graph{Ranks: len(layers[0].instanceOf), Layers: layers}
-	for i, outer := range layers[1:] {
-		if len(outer.instanceOf) != g.Ranks {
-			return nil, fmt.Errorf("topo: layer %q has %d ranks, not %d", outer.Name, len(outer.instanceOf), g.Ranks)
+	g := &Graph{Ranks: len(layers[0].instanceOf), Layers: []Layer{layers[0]}}
+	for _, outer := range layers[1:] {
+		if err := g.checkOuter(outer); err != nil {
+			return nil, err
 		}
-		inner := layers[i]
-		for rank, instance := range inner.instanceOf {
-			if first := inner.Instances[instance][0]; outer.instanceOf[rank] != outer.instanceOf[first] {
-				return nil, fmt.Errorf("topo: ranks %d and %d share a %s but not a %s", first, rank, inner.Name, outer.Name)
-			}
-		}
+		g.Layers = append(g.Layers, outer)
 	}
 	return g, nil
+}
+
+// checkOuter checks that a layer can follow those of g.
+func (g *Graph) checkOuter(outer Layer) error {
+	if _, taken := g.Layer(outer.Name); taken {
+		return fmt.Errorf("topo: two layers are named %q", outer.Name)
+	}
+	if len(outer.instanceOf) != g.Ranks {
+		return fmt.Errorf("topo: layer %q has %d ranks, not %d", outer.Name, len(outer.instanceOf), g.Ranks)
+	}
+	inner := g.Layers[len(g.Layers)-1]
+	for rank, instance := range inner.instanceOf {
+		if first := inner.Instances[instance][0]; outer.instanceOf[rank] != outer.instanceOf[first] {
+			return fmt.Errorf("topo: ranks %d and %d share a %s but not a %s", first, rank, inner.Name, outer.Name)
+		}
+	}
+	return nil
 }
 
 // Hosts returns the graph whose only layer is [Host], from one label per rank.
@@ -83,7 +97,9 @@ func (g *Graph) Layer(name string) (Layer, bool) {
 	return Layer{}, false
 }
 
-// Subgraph returns the graph of the given ranks, renumbered in that order.
+// Subgraph returns the graph of the given ranks, renumbered in that order. It
+// has every layer of g, less the instances left empty. It panics if a rank is
+// not in g.
 func (g *Graph) Subgraph(ranks []int) *Graph {
 	sub := &Graph{Ranks: len(ranks)}
 	labels := make([]int, len(ranks))
