@@ -3,6 +3,7 @@ package launch
 import (
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 )
@@ -26,8 +27,11 @@ becomes the exit status. Flags after PROGRAM belong to PROGRAM.`,
 			if !cmd.Flags().Changed("ranks") {
 				return errors.New("-n is required, before the program: goccl run -n N -- PROGRAM [ARG...]")
 			}
+			if job.Grace <= 0 {
+				return fmt.Errorf("--grace must be more than 0, not %v", job.Grace)
+			}
 			job.Argv = args
-			job.Stdin, job.Stdout, job.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
+			job.Stdin, job.Stdout, job.Stderr = os.Stdin, cmd.OutOrStdout(), cmd.ErrOrStderr()
 			return job.Run(cmd.Context())
 		},
 	}
@@ -37,5 +41,6 @@ becomes the exit status. Flags after PROGRAM belong to PROGRAM.`,
 	flags.BoolVar(&job.KeepGoing, "keep-going", false, "let the other ranks run on when one fails")
 	flags.BoolVar(&job.Prefix, "prefix", false, "begin each line of output with its rank")
 	flags.Var(&job.Bind, "bind", BindUsage)
+	flags.DurationVar(&job.Grace, "grace", defaultGrace, "time that ranks get to end after a signal, before they are killed")
 	return cmd
 }

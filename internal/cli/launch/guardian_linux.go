@@ -6,21 +6,21 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"strconv"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 )
 
 // The guardian starts the ranks, adopts whatever they orphan, and supervises
-// the job. Its line to the launcher is a socket on descriptor 3, which carries a
-// spec and then signals one way, and reports the other. However the launcher
-// dies, the line closes, and the guardian kills everything beneath it.
+// the job. Its line to the launcher is a socket, whose descriptor is its one
+// argument. The line carries a spec and then signals one way, and reports the
+// other. However the launcher dies, the line closes, and the guardian kills
+// everything beneath it.
 
 // guardianName does not contain "goccl", so that killing the launcher by name
 // leaves the guardian to do its job.
 const guardianName = "rank-guardian"
-
-const lineFD = 3
 
 // A report names the process group of a rank that has started, or else is the
 // last one and gives the job's result.
@@ -30,21 +30,25 @@ type report struct {
 }
 
 func init() {
-	if len(os.Args) != 1 || os.Args[0] != guardianName {
+	if len(os.Args) != 2 || os.Args[0] != guardianName {
 		return
 	}
-	if err := guard(); err != nil {
+	if err := guard(os.Args[1]); err != nil {
 		fmt.Fprintf(os.Stderr, "goccl: %s: %v\n", guardianName, err)
 		os.Exit(1)
 	}
 	os.Exit(0)
 }
 
-func guard() error {
+func guard(descriptor string) error {
+	fd, err := strconv.Atoi(descriptor)
+	if err != nil {
+		return err
+	}
 	// Ranks take their CPUs from the thread that starts them, and die with it.
 	runtime.LockOSThread()
-	unix.CloseOnExec(lineFD)
-	line := os.NewFile(lineFD, "launcher")
+	unix.CloseOnExec(fd)
+	line := os.NewFile(uintptr(fd), "launcher")
 	requests, reports := gob.NewDecoder(line), gob.NewEncoder(line)
 
 	// Only signals that come through the launcher count. The rest are caught

@@ -8,6 +8,7 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,11 +18,14 @@ import (
 	"os/exec"
 	"os/signal"
 	"syscall"
+	"time"
 )
 
 // MaxRanks is the largest job that Run starts. It stops a slip of the finger
 // from filling the process table.
 const MaxRanks = 4096
+
+const defaultGrace = 3 * time.Second
 
 // A Job is one program, run as several ranks on this host.
 type Job struct {
@@ -31,9 +35,12 @@ type Job struct {
 	KeepGoing bool // a rank's failure does not stop the others
 	Prefix    bool // each line of output begins with its rank
 
-	// Stdin is rank 0's input; nil is empty. Unless it is an *os.File, one
-	// Read may still be pending when Run returns.
-	Stdin io.Reader
+	// Grace is the time from a terminating signal to SIGKILL; 0 means 3 seconds.
+	Grace time.Duration
+
+	// Stdin is handed to rank 0, so what that leaves unread stays there for
+	// the shell. Nil is empty.
+	Stdin *os.File
 	// Stdout and Stderr receive every rank's lines; nil discards them.
 	Stdout, Stderr io.Writer
 }
@@ -85,7 +92,7 @@ func (j Job) Run(ctx context.Context) error {
 		}
 	})()
 
-	failure := j.run(spec{j.Ranks, path, j.Argv, cpus, j.KeepGoing, j.Prefix}, signals)
+	failure := j.run(spec{j.Ranks, path, j.Argv, cpus, j.KeepGoing, j.Prefix, cmp.Or(j.Grace, defaultGrace)}, signals)
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
@@ -93,16 +100,6 @@ func (j Job) Run(ctx context.Context) error {
 		return failure
 	}
 	return nil
-}
-
-// catch delivers the forwarded signals to c. Under nohup it leaves SIGHUP
-// alone, so that the ranks too start with it ignored.
-func catch(c chan<- os.Signal) {
-	for _, sig := range forwarded {
-		if sig != syscall.SIGHUP || !signal.Ignored(sig) {
-			signal.Notify(c, sig)
-		}
-	}
 }
 
 // cannotRun describes a program that did not start, with a shell's statuses.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"strconv"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -54,19 +55,23 @@ func (j Job) startGuardian() (*exec.Cmd, *os.File, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	ours, theirs := os.NewFile(uintptr(pair[0]), "guardian"), os.NewFile(uintptr(pair[1]), "launcher")
-	defer theirs.Close()
+	ours, theirs := os.NewFile(uintptr(pair[0]), "guardian"), pair[1]
+	defer unix.Close(theirs)
 
 	guardian := &exec.Cmd{
-		Path:       "/proc/self/exe", // valid even after the binary is deleted
-		Args:       []string{guardianName},
-		Stdout:     j.Stdout,
-		Stderr:     j.Stderr,
-		ExtraFiles: []*os.File{theirs},
+		Path:   "/proc/self/exe", // valid even after the binary is deleted
+		Args:   []string{guardianName, strconv.Itoa(theirs)},
+		Stdout: j.Stdout,
+		Stderr: j.Stderr,
 		// Out of reach of whatever is sent to the launcher's group.
 		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
 	}
-	if err = connectInput(guardian, j.Stdin); err == nil {
+	if j.Stdin != nil && !inBackgroundOf(j.Stdin) {
+		guardian.Stdin = j.Stdin
+	}
+	// The line is inherited where it is. ExtraFiles would put it on descriptor
+	// 3, which the user may have opened for the ranks.
+	if _, err = unix.FcntlInt(uintptr(theirs), unix.F_SETFD, 0); err == nil {
 		err = guardian.Start()
 	}
 	if err != nil {
@@ -74,29 +79,6 @@ func (j Job) startGuardian() (*exec.Cmd, *os.File, error) {
 		return nil, nil, err
 	}
 	return guardian, ours, nil
-}
-
-// connectInput gives cmd the job's input. A file is handed over as it is, so
-// that input which rank 0 never asks for stays there for the shell.
-func connectInput(cmd *exec.Cmd, input io.Reader) error {
-	switch input := input.(type) {
-	case nil:
-	case *os.File:
-		if !inBackgroundOf(input) {
-			cmd.Stdin = input
-		}
-	default:
-		// Left to copy the input itself, cmd would wait for its end.
-		pipe, err := cmd.StdinPipe()
-		if err != nil {
-			return err
-		}
-		go func() {
-			_, _ = io.Copy(pipe, input)
-			pipe.Close()
-		}()
-	}
-	return nil
 }
 
 // relay sends the guardian the job, then each signal. A failed send means that

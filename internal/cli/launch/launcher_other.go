@@ -28,7 +28,7 @@ func (j Job) run(job spec, signals <-chan os.Signal) *Error {
 	for rank := range job.Ranks {
 		stdout, stderr := out.stream(out.stdout, job.prefix(rank)), out.stream(out.stderr, job.prefix(rank))
 		cmd := &exec.Cmd{Path: job.Path, Args: job.Argv, Env: environ(rank), Stdout: stdout, Stderr: stderr, WaitDelay: linger}
-		if rank == 0 {
+		if rank == 0 && j.Stdin != nil {
 			cmd.Stdin = j.Stdin
 		}
 		if err := cmd.Start(); err != nil {

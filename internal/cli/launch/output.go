@@ -12,8 +12,9 @@ const (
 	// maxLine is how much of an unfinished line a stream keeps to itself.
 	// A longer line is written as it comes, while other streams wait.
 	maxLine = 1 << 20
-	// maxHold bounds that wait. The rank with the long line may not finish it
-	// until a rank that is blocked on output has joined a collective.
+	// maxHold bounds their wait for each further piece. The rank with the long
+	// line may not finish it until a rank that is blocked on output has joined
+	// a collective.
 	maxHold = time.Second
 )
 
@@ -90,11 +91,11 @@ func (c *console) write(s *stream, text []byte) {
 		case ended && c.holder == s:
 			c.release()
 		case !ended && c.holder == nil:
-			c.holder, c.released, c.expiry = s, make(chan struct{}), time.Now().Add(maxHold)
+			c.holder, c.released = s, make(chan struct{})
 		}
 	}
 	c.put(s.dst, out)
-	c.scratch = out
+	c.scratch, c.expiry = out, time.Now().Add(maxHold) // after put, so a slow reader cuts no line
 }
 
 // awaitTurn returns when no other stream is in the middle of a line. It gives

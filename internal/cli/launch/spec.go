@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // A spec is a checked Job without its streams, fit to send to another process.
@@ -16,6 +17,7 @@ type spec struct {
 	CPUs      [][]int // by rank; nil leaves the ranks unbound
 	KeepGoing bool
 	Prefix    bool
+	Grace     time.Duration
 }
 
 // environ makes up a secret for a job whose rank 0 will listen on port, and

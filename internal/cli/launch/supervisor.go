@@ -1,7 +1,6 @@
 package launch
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"sync"
@@ -10,9 +9,8 @@ import (
 )
 
 const (
-	linger = time.Second           // for survivors to report a loss themselves
-	grace  = 3 * time.Second       // between a terminating signal and SIGKILL
-	echo   = 50 * time.Millisecond // timeout(1) sends its signal twice; no finger is this fast
+	linger = time.Second     // for survivors to report a loss themselves
+	stuck  = 3 * time.Second // for SIGKILL to work; a process may be stuck in the kernel
 )
 
 // processes are a job's ranks and whatever they started.
@@ -38,10 +36,10 @@ const (
 
 // A supervisor decides when a job ends, and with what result.
 type supervisor struct {
-	procs     processes
-	console   *console
-	keepGoing bool
-	alive     int // ranks
+	job     spec
+	procs   processes
+	console *console
+	alive   int // ranks
 
 	phase       phase
 	timeout     <-chan time.Time // ends the phase
@@ -55,7 +53,7 @@ type supervisor struct {
 // supervise sees a started job to its end. Signals are forwarded; among them,
 // SIGKILL ends the job at once.
 func supervise(job spec, procs processes, out *console, signals <-chan os.Signal) *Error {
-	s := &supervisor{procs: procs, console: out, keepGoing: job.KeepGoing, alive: job.Ranks}
+	s := &supervisor{job: job, procs: procs, console: out, alive: job.Ranks}
 	for s.phase != over {
 		select {
 		case e, ok := <-procs.exits():
@@ -82,7 +80,7 @@ func (s *supervisor) ended(e exit) {
 	if e.status != 0 {
 		e.seen = time.Now()
 		s.failures = append(s.failures, e)
-		if !s.keepGoing {
+		if !s.job.KeepGoing {
 			s.advance(lingering)
 		} else if s.phase == running && s.alive > 0 {
 			s.notices.Go(func() {
@@ -93,36 +91,6 @@ func (s *supervisor) ended(e exit) {
 	if s.alive == 0 {
 		s.advance(stopping) // what the ranks left in the background
 	}
-}
-
-func (s *supervisor) forward(sig syscall.Signal) {
-	switch {
-	case sig == syscall.SIGKILL:
-		s.interrupt = sig
-		s.advance(killing)
-	case !terminates(sig):
-		s.procs.signal(sig)
-	case s.interrupt == 0:
-		s.interrupt, s.interrupted = sig, time.Now()
-		s.settle(nil)
-		s.procs.signal(sig)
-		if s.phase < stopping {
-			s.phase, s.timeout = stopping, time.After(grace)
-		}
-	case sig == s.interrupt && time.Since(s.interrupted) < echo:
-	case sig == syscall.SIGINT:
-		s.advance(killing)
-	default:
-		s.procs.signal(sig)
-	}
-}
-
-func terminates(sig os.Signal) bool {
-	switch sig {
-	case syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGKILL:
-		return true
-	}
-	return false
 }
 
 // advance enters a phase, unless the job is already that far.
@@ -137,13 +105,13 @@ func (s *supervisor) advance(to phase) {
 	case stopping:
 		s.settle(nil)
 		s.procs.signal(syscall.SIGTERM)
-		s.timeout = time.After(grace)
+		s.timeout = time.After(s.job.Grace)
 	case killing:
 		if s.alive > 0 && s.interrupt != 0 {
 			s.settle(&Error{-1, signalStatus(s.interrupt), "killed the ranks that outlasted " + describe(s.interrupt)})
 		}
 		s.procs.signal(syscall.SIGKILL)
-		s.timeout = time.After(grace) // a process may be stuck in the kernel
+		s.timeout = time.After(stuck)
 	}
 }
 
@@ -157,42 +125,4 @@ func (s *supervisor) settle(otherwise *Error) {
 	default:
 		s.verdict = otherwise
 	}
-}
-
-// flush waits for the last output. A slow reader gets all the time it needs,
-// unless the user has asked for the job to end.
-func (s *supervisor) flush(signals <-chan os.Signal) *Error {
-	flushed := make(chan struct{})
-	go func() {
-		s.procs.flush()
-		s.notices.Wait()
-		close(flushed)
-	}()
-	var giveUp <-chan time.Time
-	for {
-		if s.interrupt != 0 && giveUp == nil {
-			giveUp = time.After(linger)
-		}
-		select {
-		case sig := <-signals:
-			if terminates(sig) {
-				s.interrupt = sig.(syscall.Signal)
-			}
-		case <-giveUp:
-			return &Error{-1, signalStatus(s.interrupt), "dropped unread output after " + describe(s.interrupt)}
-		case <-flushed:
-			if len(s.console.broken) > 0 {
-				return outputFailure(<-s.console.broken)
-			}
-			return nil
-		}
-	}
-}
-
-func outputFailure(err error) *Error {
-	failure := fault("passing on the ranks' output", err)
-	if errors.Is(err, syscall.EPIPE) {
-		failure.Status = signalStatus(syscall.SIGPIPE)
-	}
-	return failure
 }
