@@ -123,7 +123,7 @@ func Build(c Collective, a Algorithm, g *topo.Graph, rank, root int) *Plan {
 	if !c.Rooted() {
 		root = 0
 	}
-	l := newLayout(g)
+	l := newLayout(g, c)
 	r := l.recipe(c, a)
 	shape := r.shape(l)
 	b := newBuilder(l, c, shape.Blocks, rank, root)

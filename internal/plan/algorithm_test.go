@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -10,8 +11,8 @@ import (
 	"github.com/goccl/goccl/topo"
 )
 
-// proofLayouts returns one host for each rank count up to 33, and other layouts
-// in turn, so that each kind meets odd and even counts and powers of two.
+// proofLayouts returns four kinds of layout for each rank count up to 33, and
+// some with a group too large for one mesh.
 func proofLayouts() map[string]*topo.Graph {
 	layouts := map[string]*topo.Graph{}
 	for n := 1; n <= 33; n++ {
@@ -19,20 +20,15 @@ func proofLayouts() map[string]*topo.Graph {
 			continue
 		}
 		layouts[fmt.Sprintf("%d on one host", n)] = packed(n, n)
-		if n%3 == 0 || n <= 12 {
-			layouts[fmt.Sprintf("%d in hosts of 4", n)] = packed(n, 4)
-		}
-		if n%3 == 1 || n <= 12 {
-			layouts[fmt.Sprintf("%d interleaved on 3 hosts", n)] = interleaved(n, 3)
-		}
-		if n%3 == 2 || n <= 12 {
-			layouts[fmt.Sprintf("%d in 2 racks", n)] = racked(n, 2)
-		}
+		layouts[fmt.Sprintf("%d in hosts of 4", n)] = packed(n, 4)
+		layouts[fmt.Sprintf("%d interleaved on 3 hosts", n)] = interleaved(n, 3)
+		layouts[fmt.Sprintf("%d in 2 racks", n)] = racked(n, 2)
 	}
 	for _, sizes := range [][]int{{1, 8}, {4, 4, 2}, {3, 7, 2, 5}, {34, 2}} {
 		layouts[fmt.Sprint("hosts of ", sizes)] = sized(sizes...)
 	}
 	layouts["35 hosts"] = packed(35, 1)
+	layouts["no host layer"] = graph(labelled("cache", 7, func(rank int) int { return rank % 3 }))
 	return layouts
 }
 
@@ -64,28 +60,11 @@ func TestEveryAlgorithmIsProved(t *testing.T) {
 	}
 }
 
-// anyGraph draws up to four nested layers, one of which is the hosts.
-func anyGraph(t *rapid.T) *topo.Graph {
-	n := rapid.IntRange(1, 40).Draw(t, "ranks")
-	labels := count(n)
-	layers := make([]topo.Layer, rapid.IntRange(1, 4).Draw(t, "layers"))
-	for i := range layers {
-		instances := rapid.IntRange(1, slices.Max(labels)+1).Draw(t, "instances")
-		outer := rapid.SliceOfN(rapid.IntRange(0, instances-1), n, n).Draw(t, "instance of each")
-		for rank := range labels {
-			labels[rank] = outer[labels[rank]]
-		}
-		layers[i] = topo.NewLayer(fmt.Sprint("layer ", i), labels)
-	}
-	layers[rapid.IntRange(0, len(layers)-1).Draw(t, "host layer")].Name = topo.Host
-	return graph(layers...)
-}
-
 func TestAnyLayoutIsProved(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		g := anyGraph(t)
-		c := Collective(rapid.IntRange(0, int(NumCollectives)-1).Draw(t, "collective"))
+		c := anyCollective(t)
 		root := rapid.IntRange(0, g.Ranks-1).Draw(t, "root")
 		for _, a := range Algorithms(c) {
 			if _, err := Check(c, buildAll(c, a, g, root), root); err != nil {
@@ -123,6 +102,22 @@ func TestHierarchicalAllReduceSparesTheNetwork(t *testing.T) {
 	}
 }
 
+func TestLayersInsideAHostShapeOnlyPlansThatMoveData(t *testing.T) {
+	hosts := labelled(topo.Host, 12, func(rank int) int { return rank / 6 })
+	plain, cached := graph(hosts), graph(labelled("cache", 12, func(rank int) int { return rank/6*2 + rank%2 }), hosts)
+	for c := range NumCollectives {
+		for _, a := range Algorithms(c) {
+			same := reflect.DeepEqual(buildAll(c, a, plain, 0), buildAll(c, a, cached, 0))
+			if c.Reduces() && !same {
+				t.Errorf("caches change %v by %v", c, a)
+			}
+			if !c.Reduces() && a == Hierarchical && same {
+				t.Errorf("%v by %v ignores caches", c, a)
+			}
+		}
+	}
+}
+
 func TestBuildPanicsWithoutAnAlgorithm(t *testing.T) {
 	defer func() {
 		if recover() == nil {
@@ -132,16 +127,15 @@ func TestBuildPanicsWithoutAnAlgorithm(t *testing.T) {
 	Build(AllReduce, Auto, packed(2, 2), 0, 0)
 }
 
-func BenchmarkChooseAndBuild(b *testing.B) {
-	const ranks = 65536
-	f := Facts{Graph: packed(ranks, 8), Shared: true, Crowding: 1}
+// BenchmarkBuild builds the root's plan, which is the longest, by the algorithm
+// that the model picks for 8,192 hosts of 8 ranks.
+func BenchmarkBuild(b *testing.B) {
+	f := Facts{Graph: packed(65536, 8), Shared: true, Crowding: 1}
 	for c := range NumCollectives {
 		for _, bytes := range []int{8, 1 << 20, 1 << 30} {
-			r := Request{Collective: c, Bytes: bytes}
-			picked, _ := Choose(r, f, Auto)
-			b.Run(fmt.Sprint(c, "/", bytes, "B/", picked), func(b *testing.B) {
+			a := automatic(b, Request{Collective: c, Bytes: bytes}, f)
+			b.Run(fmt.Sprint(c, "/", bytes, "B/", a), func(b *testing.B) {
 				for b.Loop() {
-					a, _ := Choose(r, f, Auto)
 					Build(c, a, f.Graph, 0, 0)
 				}
 			})

@@ -163,10 +163,11 @@ func (b *builder) places(head []Place, tail ...int) []Place {
 	if len(b.spare) < n {
 		b.spare = make([]Place, n+min(len(b.steps), 1024))
 	}
-	list := append(b.spare[:0:n], head...)
+	list := b.spare[:n:n]
 	b.spare = b.spare[n:]
-	for _, p := range tail {
-		list = append(list, Place(p))
+	copy(list, head)
+	for i, p := range tail {
+		list[len(head)+i] = Place(p)
 	}
 	return list
 }

@@ -100,7 +100,7 @@ func (p *process) checkQuestions(s Step) error {
 	for _, from := range s.From {
 		switch {
 		case !from.IsPeer():
-		case p.inbox[from].question && !(s.Final && slices.Contains(s.To, from)):
+		case p.inbox[from].question && (!s.Final || !slices.Contains(s.To, from)):
 			return fmt.Errorf("it does not answer %v with the final value", from)
 		case p.inbox[from].answer:
 			if len(s.From) > 1 || !slices.Equal(s.To, []Place{Output}) {

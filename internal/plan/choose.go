@@ -36,8 +36,20 @@ func (r Request) private() bool {
 	return r.Private && recipes[r.Collective][Direct].private
 }
 
-func (r Request) ordered() bool {
-	return r.Ordered && r.Collective.Reduces() && r.Collective != Barrier
+// combines reports whether there are values to reduce.
+func (r Request) combines() bool { return r.Collective.Reduces() && r.Collective != Barrier }
+
+func (r Request) ordered() bool { return r.Ordered && r.combines() }
+
+// bytes returns the size that the cost model goes by.
+func (r Request) bytes() int {
+	switch {
+	case r.Collective == Barrier:
+		return 0
+	case r.private():
+		return privateBytes
+	}
+	return max(r.Bytes, 0)
 }
 
 // allows reports whether a may serve r.
@@ -59,19 +71,18 @@ type Prediction struct {
 
 // Predict returns a prediction for each algorithm that is eligible for r.
 func Predict(r Request, f Facts) []Prediction {
-	l := newLayout(f.Graph)
-	bytes := max(r.Bytes, 0)
-	if r.private() {
-		bytes = privateBytes
-	}
+	l := newLayout(f.Graph, r.Collective)
 	inRankOrder := l.hosts == 1 && r.Collective.Reduces()
+	if r.combines() && !inRankOrder && !r.Ordered {
+		f.Crowding = 1 // the choice decides the result, which cores must not change
+	}
 
 	var list []Prediction
 	for a := range NumAlgorithms {
 		if r.allows(a) {
 			list = append(list, Prediction{
 				Algorithm:  a,
-				Time:       predict(r.Collective, a, bytes, l, f),
+				Time:       predict(r.Collective, a, r.bytes(), l, f),
 				OnlyForced: inRankOrder && !recipes[r.Collective][a].ordered,
 			})
 		}
@@ -90,7 +101,7 @@ func Choose(r Request, f Facts, forced Algorithm) (Algorithm, error) {
 	switch c := r.Collective; {
 	case forced == Auto:
 	case !forced.serves(c):
-		return Auto, errNoSuchPair(c, forced)
+		return Auto, errNoSuchPair(c, forced.String())
 	case r.allows(forced):
 		return forced, nil
 	case r.ordered():

@@ -7,7 +7,7 @@ type Collective uint8
 // there is a block per rank.
 const (
 	Barrier       Collective = iota // an all-reduce of nothing
-	AllReduce                       //
+	AllReduce                       // every rank has Input and Output
 	Broadcast                       // always in place
 	Reduce                          // only the root has Output
 	ReduceScatter                   // Input has all blocks, Output block r
@@ -15,7 +15,7 @@ const (
 	AllToAll                        // block p of Input goes to rank p, block p of Output comes from it
 	Gather                          // Input has block r, the root's Output all blocks
 	Scatter                         // the root's Input has all blocks, Output block r
-	Scan                            //
+	Scan                            // rank r gets the reduction of ranks 0 to r
 	ExScan                          // rank 0's Output is left alone
 	NumCollectives
 )

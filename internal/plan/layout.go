@@ -16,22 +16,28 @@ type layout struct {
 	tiers   []tier // innermost first; the last has one group
 }
 
-// newLayout takes a graph without a host layer to be one host.
-func newLayout(g *topo.Graph) *layout {
+// newLayout takes a graph without a host layer to be one host. A collective that
+// reduces sees no layer inside a host, so that caches never change its result.
+func newLayout(g *topo.Graph, c Collective) *layout {
 	l := &layout{ranks: g.Ranks, hosts: 1, perHost: g.Ranks}
-	if hosts, ok := g.Layer(topo.Host); ok {
-		l.hosts, l.perHost = len(hosts.Instances), 0
-		for _, ranks := range hosts.Instances {
+	inside := slices.IndexFunc(g.Layers, func(layer topo.Layer) bool { return layer.Name == topo.Host })
+	if inside < 0 {
+		inside = len(g.Layers)
+	} else {
+		l.hosts, l.perHost = len(g.Layers[inside].Instances), 0
+		for _, ranks := range g.Layers[inside].Instances {
 			l.perHost = max(l.perHost, len(ranks))
 		}
 	}
+	if c.Reduces() {
+		g, inside = &topo.Graph{Ranks: g.Ranks, Layers: g.Layers[inside:]}, 0
+	}
 
 	// Walk inwards from the whole job, replacing each group by its units.
-	groups, local := []int{0}, l.hosts == 1
+	groups := []int{0}
 	for depth := len(g.Layers); depth >= 0; depth-- {
-		local = local || depth < len(g.Layers) && g.Layers[depth].Name == topo.Host
 		members := unitsOf(g, depth)
-		t := tier{starts: make([]int, 1, len(groups)+1), local: local}
+		t := tier{starts: make([]int, 1, len(groups)+1), local: depth <= inside || l.hosts == 1}
 		units := make([]int, 0, len(groups)*len(members[0]))
 		for _, group := range groups {
 			units = append(units, members[group]...)

@@ -27,7 +27,7 @@ func ParseOverrides(s string) (Overrides, error) {
 			o[c], paired[c] = a, true
 			continue
 		}
-		a, err := ParseAlgorithm(entry)
+		a, err := parseAlgorithm(entry)
 		if err != nil {
 			return Overrides{}, err
 		}
@@ -46,10 +46,7 @@ func parsePair(entry string) (Collective, Algorithm, error) {
 	if err != nil {
 		return 0, Auto, err
 	}
-	a, err := ParseAlgorithm(algorithm)
-	if err == nil && a != Auto && !a.serves(c) {
-		err = errNoSuchPair(c, a)
-	}
+	a, err := c.ParseAlgorithm(algorithm)
 	return c, a, err
 }
 
@@ -79,9 +76,17 @@ func ParseCollective(name string) (Collective, error) {
 		strings.TrimSpace(name), strings.ToLower(strings.Join(collectiveNames[:], ", ")))
 }
 
-// ParseAlgorithm is like [ParseCollective] for an algorithm. It also knows
-// [Circulant] as "nhr", which is what HCCL calls the idea.
-func ParseAlgorithm(name string) (Algorithm, error) {
+// ParseAlgorithm is like [ParseCollective] for [Auto] or an algorithm of c.
+func (c Collective) ParseAlgorithm(name string) (Algorithm, error) {
+	a, err := parseAlgorithm(name)
+	if err != nil || a != Auto && !a.serves(c) {
+		return Auto, errNoSuchPair(c, strings.TrimSpace(name))
+	}
+	return a, nil
+}
+
+// parseAlgorithm also knows [Circulant] as "nhr", HCCL's name for the idea.
+func parseAlgorithm(name string) (Algorithm, error) {
 	for a := range NumAlgorithms {
 		if key := normalize(name); key == a.String() || key == "nhr" && a == Circulant {
 			return a, nil
@@ -97,9 +102,9 @@ func normalize(name string) string {
 	return separators.Replace(strings.ToLower(strings.TrimSpace(name)))
 }
 
-func errNoSuchPair(c Collective, a Algorithm) error {
-	return fmt.Errorf("%v has no algorithm %v; the valid ones are %s",
-		c, a, listAlgorithms(func(a Algorithm) bool { return a.serves(c) }))
+func errNoSuchPair(c Collective, name string) error {
+	return fmt.Errorf("%v has no algorithm %q; the valid ones are %s",
+		c, name, listAlgorithms(func(a Algorithm) bool { return a.serves(c) }))
 }
 
 func listAlgorithms(keep func(Algorithm) bool) string {

@@ -30,8 +30,8 @@ func (t tier) sizes() (least, most int) {
 // member returns a rank of a group of the last of tiers. At each tier it goes
 // into the unit that path names, or without a path into the first.
 func (t team) member(tiers []tier, group int, path []int) int {
-	for level := len(tiers) - 1; level >= 0; level-- {
-		group = tiers[level].starts[group]
+	for level, tier := range slices.Backward(tiers) {
+		group = tier.starts[group]
 		if path != nil {
 			group += path[level]
 		}
