@@ -12,6 +12,7 @@ import (
 
 	"github.com/goccl/goccl/internal/cli/bench"
 	"github.com/goccl/goccl/internal/cli/launch"
+	"github.com/goccl/goccl/internal/cli/planview"
 )
 
 func main() {
@@ -33,6 +34,6 @@ func command() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(launch.Command(), bench.Command())
+	root.AddCommand(launch.Command(), bench.Command(), planview.Command())
 	return root
 }
