@@ -52,14 +52,18 @@ func places(list []Place, separator string) string {
 	return strings.Join(parts, separator)
 }
 
+// maxParts keeps a step of a huge job to a line or two.
+const maxParts = 16
+
 // numbers writes a list after its noun. It shortens consecutive numbers to
-// "4..9", and those at another even distance to "0,8..64".
+// "4..9", and those at another even distance to "0,8..64". What does not fit in
+// maxParts is only counted.
 func numbers(noun string, list []int) string {
 	if len(list) != 1 {
 		noun += "s"
 	}
 	var parts []string
-	for len(list) > 0 {
+	for len(list) > 0 && len(parts) < maxParts {
 		run := min(len(list), 2)
 		for run < len(list) && list[run]-list[run-1] == list[1]-list[0] {
 			run++
@@ -74,5 +78,9 @@ func numbers(noun string, list []int) string {
 		}
 		list = list[run:]
 	}
-	return noun + " " + strings.Join(parts, ",")
+	text := noun + " " + strings.Join(parts, ",")
+	if len(list) > 0 {
+		text += fmt.Sprintf(" and %d more", len(list))
+	}
+	return text
 }

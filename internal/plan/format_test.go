@@ -72,6 +72,9 @@ func TestStepStringShortensRuns(t *testing.T) {
 		"block 2: ranks 0,1 + Input + ranks 3..7 -> Output (final)": {
 			Blocks: []int{2}, From: []Place{0, 1, Input, 3, 4, 5, 6, 7}, To: []Place{Output}, Final: true,
 		},
+		"blocks 0,1,4,5,8,9,12,13,16,17,20,21,24,25,28,29 and 2 more: Input -> rank 1": {
+			Blocks: []int{0, 1, 4, 5, 8, 9, 12, 13, 16, 17, 20, 21, 24, 25, 28, 29, 32, 33}, From: []Place{Input}, To: []Place{1},
+		},
 		"blocks 0,8..32,1: rank 3 -> Scratch, ranks 2,4,6": {
 			Blocks: []int{0, 8, 16, 24, 32, 1}, From: []Place{3}, To: []Place{Scratch, 2, 4, 6},
 		},

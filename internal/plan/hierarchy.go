@@ -20,6 +20,7 @@ var hierarchicalAllReduce = hierarchical(AllReduce, func(b *builder, h hierarchy
 
 var hierarchicalReduceScatter = hierarchical(ReduceScatter, func(b *builder, h hierarchy) {
 	stages, held := h.stages(b.rank)
+	b.expect(mostSteps(stages, held))
 	for level, s := range stages {
 		b.converge(s.team, s.deal, level == len(h.tiers)-1)
 	}
@@ -35,6 +36,7 @@ var hierarchicalReduceScatter = hierarchical(ReduceScatter, func(b *builder, h h
 
 var hierarchicalAllGather = hierarchical(AllGather, func(b *builder, h hierarchy) {
 	stages, held := h.stages(b.rank)
+	b.expect(mostSteps(stages, held))
 	for _, stray := range held {
 		if stray != b.rank {
 			b.take(b.one(stray), stray)
@@ -48,6 +50,16 @@ var hierarchicalAllGather = hierarchical(AllGather, func(b *builder, h hierarchy
 		b.diverge(s.team, s.deal)
 	}
 })
+
+// mostSteps bounds the steps of a rank's meshes, and those for strays.
+func mostSteps(stages []stage, held []int) int {
+	steps := len(held) + 1
+	for _, s := range stages {
+		_, blocks := s.waves()
+		steps += blocks
+	}
+	return steps
+}
 
 func hierarchical(c Collective, steps func(*builder, hierarchy)) recipe {
 	return recipe{

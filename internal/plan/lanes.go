@@ -95,6 +95,9 @@ func (h hierarchy) routes() [][]int {
 
 func route(blocks, laneOf []int, lanes int) [][]int {
 	lots := make([][]int, lanes)
+	for lane := range lots {
+		lots[lane] = make([]int, 0, ceilDiv(len(blocks), lanes))
+	}
 	for _, block := range blocks {
 		lots[laneOf[block]] = append(lots[laneOf[block]], block)
 	}

@@ -9,7 +9,7 @@ var ring = halves{
 	reduce: func(b *builder, t team, own []int) {
 		seat, n := t.seat(b.rank), len(t)
 		prev, next := []int{t.at(seat - 1)}, t.at(seat+1)
-		b.expect(2 * n)
+		b.expect(n)
 		for hop := 1; hop < n; hop++ {
 			b.give(b.one(own[wrap(seat-hop, n)]), next)
 			b.fold(b.one(own[wrap(seat-hop-1, n)]), prev, hop == n-1)
