@@ -91,6 +91,7 @@ func (l *link) read() {
 	for {
 		d, err := l.receive(payload, rights)
 		if err != nil {
+			l.conn.Close() // tells a peer that is still there
 			l.end(err)
 			return
 		}

@@ -3,10 +3,8 @@ package shm
 import (
 	"errors"
 	"slices"
-	"sync"
 
 	"github.com/goccl/goccl/internal/mem"
-	"github.com/goccl/goccl/internal/transport"
 )
 
 // regions is what the two ends of a stream know of each other's memory. Both
@@ -48,7 +46,7 @@ func (s *stream) view(r ref, size uint64) []byte {
 		if region.id != r.region {
 			continue
 		}
-		if limit := uint64(len(region.Bytes)); r.offset > limit || size > limit-r.offset {
+		if !fits(r.offset, size, region.Bytes) {
 			s.fail(errors.New("a message lies outside its region"))
 			return nil
 		}
@@ -58,47 +56,19 @@ func (s *stream) view(r ref, size uint64) []byte {
 	return nil
 }
 
-// An inbox passes a stream's records from the link's reader to its user.
-type inbox struct {
-	mu      sync.Mutex
-	records []delivery
-	end     error // why no more will come
-	bell    transport.Bell
+// fits reports whether a stretch that the peer has named lies within a region.
+func fits(offset, size uint64, region []byte) bool {
+	limit := uint64(len(region))
+	return offset <= limit && size <= limit-offset
 }
 
-type delivery struct {
-	record
-	mapping *mem.Mapping // nil unless the record came with a region
-}
-
-func (in *inbox) watch(b transport.Bell) {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	in.bell = b
-}
-
-// update changes the inbox and wakes its watcher.
-func (in *inbox) update(change func()) {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	change()
-	in.bell.Ring()
-}
-
-// readInbox applies the records that have come, and returns the stream's end
-// if there was none: the caller may have more to receive otherwise.
+// readInbox applies the records that have come, or returns the stream's end.
 func (s *stream) readInbox() error {
-	s.post.mu.Lock()
-	defer s.post.mu.Unlock()
-	if len(s.post.records) == 0 {
-		return s.post.end
-	}
-	for _, d := range s.post.records {
+	records, end := s.post.take()
+	for _, d := range records {
 		s.apply(d)
 	}
-	s.post.records = nil
-	s.post.bell.Ring()
-	return nil
+	return end
 }
 
 func (s *stream) apply(d delivery) {
@@ -114,10 +84,10 @@ func (s *stream) apply(d delivery) {
 	if d.Kind != outboxAtOffset {
 		return
 	}
-	if box := d.mapping.Bytes; len(s.mapped) > 1 || d.Offset%8 != 0 || d.Offset > uint64(len(box)-outboxBytes) {
+	if len(s.mapped) > 1 || d.Offset%8 != 0 || !fits(d.Offset, uint64(outboxBytes), d.mapping.Bytes) {
 		s.fail(errors.New("the peer's outbox is misplaced"))
 	} else {
-		s.in = outboxAt(box[d.Offset:])
+		s.in = outboxAt(d.mapping.Bytes[d.Offset:])
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"sync"
 	"time"
 
@@ -86,9 +87,12 @@ func (s *socket) try(l letter) bool {
 			err = unix.Sendmsg(int(fd), payload, rights, nil, unix.MSG_DONTWAIT|unix.MSG_NOSIGNAL)
 		})
 	}
-	// ETOOMANYREFS: the user's processes have too many descriptors in flight.
-	return !errors.Is(err, unix.EAGAIN) && !errors.Is(err, unix.EINTR) && !errors.Is(err, unix.ETOOMANYREFS)
+	return !slices.Contains(passing, err)
 }
+
+// passing lists the errors that a later try may not meet. ETOOMANYREFS says that
+// the user's processes have too many descriptors in flight.
+var passing = []error{unix.EAGAIN, unix.EINTR, unix.ENOBUFS, unix.ENOMEM, unix.ETOOMANYREFS}
 
 func (s *socket) drain() {
 	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {

@@ -73,7 +73,10 @@ func (s *stream) Recv(m *transport.Message, _ []byte) bool {
 	size := uint64(slot.size)
 	m.Tag, m.Role, m.Room.Bytes = slot.tag, slot.role, nil
 	switch {
-	case m.Role == transport.Placed:
+	case m.Role >= transport.Placed:
+		if m.Role > transport.Placed {
+			return s.fail(errors.New("a message has an unknown role"))
+		}
 		if size != uint64(len(s.room)) {
 			return s.fail(errors.New("an answer does not fit its room"))
 		}
@@ -140,9 +143,10 @@ func (s *stream) Poll() error {
 	return s.err
 }
 
+// fail gives the stream an error, unless it has one, and returns false.
 func (s *stream) fail(err error) bool {
 	if s.err == nil {
-		s.err = err
+		s.post.update(func() { s.err = err })
 	}
 	return false
 }

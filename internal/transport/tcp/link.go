@@ -3,17 +3,12 @@ package tcp
 import (
 	"context"
 	"net"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/goccl/goccl/internal/mem"
 	"github.com/goccl/goccl/internal/transport"
 )
-
-// handOver is how long after the last call a link starts to drive itself. While
-// callers poll, a watched socket would wake a thread for every packet.
-const handOver = 10 * time.Millisecond
 
 // A socket is a connection that never blocks. Its link serialises the calls.
 type socket interface {
@@ -36,6 +31,8 @@ type link struct {
 	out     outgoing
 	err     error
 
+	// At all times the timer runs or the socket is watched, so that the link is
+	// attended in the end. While there are bells, the socket is watched.
 	driven bool // a caller has come since the link last looked
 	timer  *time.Timer
 	bells  []transport.Bell
@@ -52,7 +49,7 @@ func newLink(conn net.Conn, wrap func(conn net.Conn, attend func()) (socket, err
 	if l.sock, err = wrap(conn, l.attend); err != nil {
 		return nil, err
 	}
-	l.timer = time.AfterFunc(handOver, l.attend)
+	l.timer = time.AfterFunc(handOver, l.tick)
 	return l, nil
 }
 
@@ -113,56 +110,6 @@ func (l *link) retire(s *stream) {
 		delete(l.streams, s.id)
 		l.latest = nil
 	}
-}
-
-// drive locks the link for a caller.
-func (l *link) drive() *link {
-	l.mu.Lock()
-	l.driven = true
-	return l
-}
-
-// attend drives the link if no caller does.
-func (l *link) attend() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	switch {
-	case l.err != nil:
-	case l.driven && len(l.bells) == 0:
-		l.driven = false
-		l.timer.Reset(handOver)
-	case len(l.bells) > 0:
-		// A sleeper knows where its bytes belong, so it should read them.
-		l.ring()
-		l.timer.Reset(handOver)
-	default:
-		l.push()
-		l.pull(nil)
-		l.arm()
-	}
-}
-
-func (l *link) watch(b transport.Bell) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if !slices.Contains(l.bells, b) {
-		l.bells = append(l.bells, b)
-	}
-	l.arm()
-}
-
-func (l *link) arm() {
-	if l.err == nil {
-		l.sock.watch(l.out.busy())
-	}
-}
-
-// ring wakes all who sleep on the link.
-func (l *link) ring() {
-	for _, b := range l.bells {
-		b.Ring()
-	}
-	l.bells = l.bells[:0]
 }
 
 func (l *link) end(err error) {

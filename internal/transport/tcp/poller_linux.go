@@ -74,7 +74,7 @@ func (p *poller) run() {
 	var events [64]unix.EpollEvent
 	var n int
 	collect := func(fd uintptr) bool {
-		n, _ = unix.EpollWait(int(fd), events[:], 0)
+		n, _ = unix.EpollWait(int(fd), events[:], 0) // does not sleep, so is not interrupted
 		return n > 0
 	}
 	for raw.Read(collect) == nil {

@@ -8,6 +8,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/goccl/goccl/internal/mem"
 )
 
 // A rawSocket is a descriptor that the runtime's poller does not know. Its
@@ -16,6 +18,10 @@ type rawSocket struct {
 	fd     int
 	poller *poller
 	vector [2]unix.Iovec // scratch, cleared after each call
+
+	// order shows the race detector what raw system calls hide from it: that a
+	// read comes after the write, which may be that of another rank of Local.
+	order mem.Flag
 }
 
 func newSocket(conn net.Conn, attend func()) (socket, error) {
@@ -38,10 +44,13 @@ func newSocket(conn net.Conn, attend func()) (socket, error) {
 }
 
 func (s *rawSocket) read(a, b []byte) (int, error) {
-	return s.transfer(unix.SYS_RECVFROM, unix.SYS_RECVMSG, a, b)
+	n, err := s.transfer(unix.SYS_RECVFROM, unix.SYS_RECVMSG, a, b)
+	s.order.Load()
+	return n, err
 }
 
 func (s *rawSocket) write(a, b []byte) (int, error) {
+	s.order.Store(0)
 	return s.transfer(unix.SYS_SENDTO, unix.SYS_SENDMSG, a, b)
 }
 

@@ -51,6 +51,9 @@ func (s *stream) Send(m *transport.Message) bool {
 	}
 	if l.push(); l.out.owner == s {
 		l.pull(nil) // the peer may be stuck writing, too
+		if len(l.bells) > 0 {
+			l.arm() // the frame may have begun after the call of Watch
+		}
 		return false
 	}
 	s.sending = false
