@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -128,16 +129,21 @@ func TestBuildPanicsWithoutAnAlgorithm(t *testing.T) {
 }
 
 // BenchmarkBuild builds the root's plan, which is the longest, by the algorithm
-// that the model picks for 8,192 hosts of 8 ranks.
+// that the model picks for 8,192 hosts of 8 ranks. On a busy machine, go by the
+// best time.
 func BenchmarkBuild(b *testing.B) {
 	f := Facts{Graph: packed(65536, 8), Shared: true, Crowding: 1}
 	for c := range NumCollectives {
 		for _, bytes := range []int{8, 1 << 20, 1 << 30} {
 			a := automatic(b, Request{Collective: c, Bytes: bytes}, f)
 			b.Run(fmt.Sprint(c, "/", bytes, "B/", a), func(b *testing.B) {
+				best := time.Hour
 				for b.Loop() {
+					start := time.Now()
 					Build(c, a, f.Graph, 0, 0)
+					best = min(best, time.Since(start))
 				}
+				b.ReportMetric(float64(best), "best-ns/op")
 			})
 		}
 	}
