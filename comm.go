@@ -8,15 +8,16 @@ import (
 	"github.com/goccl/goccl/internal/engine"
 	"github.com/goccl/goccl/internal/fault"
 	"github.com/goccl/goccl/internal/job"
-	"github.com/goccl/goccl/internal/plan"
 )
 
 // A Comm is one rank's handle on a group of ranks. It runs one collective at a
-// time; a second that another goroutine calls meanwhile gets [ErrInvalid].
+// time; a second that another goroutine calls meanwhile gets [ErrInvalid]. Sends
+// and receives may come from any goroutine at any time.
 type Comm struct {
-	job    *job.Job
+	*family
 	engine *engine.Engine
 	closed atomic.Bool
+	splits atomic.Uint64 // how many times it was split
 }
 
 // Init joins the job that the options and the environment describe, and returns
@@ -38,7 +39,7 @@ func join(ctx context.Context, op string, config job.Config) (*Comm, error) {
 	if err != nil {
 		return nil, opError(op, err)
 	}
-	return &Comm{job: j, engine: e}, nil
+	return (&family{job: j}).adopt(e), nil
 }
 
 func (c *Comm) valid() bool { return c != nil && c.engine != nil }
@@ -68,27 +69,6 @@ func (c *Comm) Transport(peer int) string {
 	return c.job.Transport(c.engine.Group().Ranks()[peer])
 }
 
-// Barrier returns once every rank has called it.
-func (c *Comm) Barrier(ctx context.Context) error {
-	call := engine.Call{Signature: engine.Signature{Collective: plan.Barrier}}
-	return c.do(ctx, &call)
-}
-
-func (c *Comm) do(ctx context.Context, call *engine.Call) error {
-	if !c.valid() {
-		return opError(call.Name(), errNilComm)
-	}
-	if ctx == nil {
-		ctx, call.Refusal = context.Background(), errNilContext
-	}
-	if failure := c.engine.Do(ctx, call); failure != nil {
-		err := opError(call.Name(), failure.Fault)
-		err.InputIntact = failure.InputIntact
-		return err
-	}
-	return nil
-}
-
 // Abort fails the communicator on every rank: calls in progress and later ones
 // get [ErrAborted], with the cause. It may be called from any goroutine, and
 // does not wait for the peers. The communicator must still be closed.
@@ -109,7 +89,8 @@ func abortFault(rank int, cause error) *fault.Fault {
 // collective. A rank that exits without closing counts as lost.
 //
 // Close returns [ErrMismatch] if the ranks disagreed and no call has said so.
-// Closing again does nothing. Closing during a call aborts the communicator.
+// Closing again does nothing. A receive that has no message yet ends with
+// [ErrClosed]; closing during any other call aborts the communicator.
 func (c *Comm) Close() error {
 	if !c.valid() {
 		return opError("Close", errNilComm)
@@ -118,6 +99,7 @@ func (c *Comm) Close() error {
 		return nil
 	}
 	unreported := c.engine.Close()
+	c.disown(c)
 	c.job.Release(c.engine.Group().Fault() == nil)
 	if unreported != nil {
 		return opError("Close", unreported)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/goccl/goccl/internal/engine"
 	"github.com/goccl/goccl/internal/fault"
 )
 
@@ -41,6 +42,13 @@ func opError(op string, err error) *OpError {
 	if f, ok := errors.AsType[*fault.Fault](err); ok {
 		e.Ranks = slices.Clone(f.Ranks)
 	}
+	return e
+}
+
+// failed returns the error of a call that reached the engine.
+func failed(op string, failure *engine.Failure) *OpError {
+	e := opError(op, failure.Fault)
+	e.InputIntact = failure.InputIntact
 	return e
 }
 

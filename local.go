@@ -12,7 +12,7 @@ import (
 )
 
 // Local runs a job of n ranks in this process, each as a goroutine that calls
-// fn, and closes their communicators afterwards. It ignores the settings that
+// fn, and closes all their communicators afterwards. It ignores the settings that
 // say which job to join.
 //
 // When fn returns an error, its rank aborts the communicator and the other
@@ -83,8 +83,10 @@ func (l *localJob) run(rank int, fn func(context.Context, *Comm) error) {
 		if err != nil {
 			l.fail(rank, err)
 		}
-		if err := l.comms[rank].Close(); err != nil {
-			l.fail(rank, err)
+		for _, c := range l.comms[rank].members() {
+			if err := c.Close(); err != nil {
+				l.fail(rank, err)
+			}
 		}
 	}()
 	err = fn(l.ctx, l.comms[rank])
@@ -102,6 +104,11 @@ func (l *localJob) fail(rank int, err error) {
 			}
 			for _, c := range l.comms {
 				c.engine.Abort(f)
+			}
+			for _, c := range l.comms {
+				for _, split := range c.members() {
+					split.engine.Abort(&fault.Fault{Kind: fault.Aborted, Detail: "in the job as a whole: " + f.Error(), Cause: err})
+				}
 			}
 		}
 		l.cancel(err)

@@ -1,11 +1,13 @@
 package goccl
 
 import (
+	"context"
 	"os"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/goccl/goccl/internal/engine"
 	"github.com/goccl/goccl/internal/job"
 )
 
@@ -47,6 +49,11 @@ func WithTimeout(d time.Duration) Option { return Option{job.Timeout, d.String()
 // none (GOCCL_PEER_TIMEOUT). The default is 60 seconds. A rank that is busy
 // between calls is not silent.
 func WithPeerTimeout(d time.Duration) Option { return Option{job.PeerTimeout, d.String()} }
+
+// NoTimeout returns a context whose calls are exempt from GOCCL_TIMEOUT, as for a
+// server that waits for its next message. They still end with ctx, or when a
+// rank is lost.
+func NoTimeout(ctx context.Context) context.Context { return engine.NoTimeout(ctx) }
 
 func configure(opts []Option) (job.Config, error) {
 	given := map[string]string{}

@@ -39,6 +39,18 @@ const (
 	Private             // only its two ends know each
 )
 
+// A Purpose tells the calls that are part of a larger one from those that stand
+// alone.
+type Purpose uint8
+
+// The purposes.
+const (
+	Alone     Purpose = iota
+	Splitting         // the exchange of colors and keys
+	Lengths           // the first half of a call that returns new slices
+	Contents          // its second half
+)
+
 // Opaque is the type of elements that are not numbers, and Custom the
 // operation of a reduction by the caller's function.
 const (
@@ -50,6 +62,7 @@ const (
 type Signature struct {
 	Collective plan.Collective
 	Form       Form
+	Purpose    Purpose
 	Type       kernel.Type
 	Op         kernel.Op
 	Root       int32
@@ -67,7 +80,7 @@ var refused = words{1: 1<<64 - 1, 2: 1<<64 - 1}
 const sizeBits = 22 // of the element size that travel for display; the hash has them all
 
 func (s *Signature) encode() words {
-	rest := uint64(s.Collective) | uint64(s.Form)<<4 | uint64(s.Type)<<8 | uint64(s.Op)<<12 |
+	rest := uint64(s.Collective) | uint64(s.Form)<<4 | uint64(s.Purpose)<<6 | uint64(s.Type)<<8 | uint64(s.Op)<<12 |
 		uint64(s.ElemSize)&(1<<sizeBits-1)<<16 | uint64(s.Root)<<(16+sizeBits)
 	return words{uint64(s.Count), rest, mix(mix(mix(rest, uint64(s.Count)), uint64(s.ElemSize)), s.Digest)}
 }
@@ -78,15 +91,16 @@ func describe(count, rest uint64) string {
 		return "a call that it refused for its arguments or its context"
 	}
 	s := Signature{
-		Collective: plan.Collective(rest & 15), Form: Form(rest >> 4 & 15), Type: kernel.Type(rest >> 8 & 15),
-		Op: kernel.Op(rest >> 12 & 15), ElemSize: int(rest >> 16 & (1<<sizeBits - 1)), Root: int32(rest >> (16 + sizeBits)),
+		Collective: plan.Collective(rest & 15), Form: Form(rest >> 4 & 3), Purpose: Purpose(rest >> 6 & 3),
+		Type: kernel.Type(rest >> 8 & 15), Op: kernel.Op(rest >> 12 & 15),
+		ElemSize: int(rest >> 16 & (1<<sizeBits - 1)), Root: int32(rest >> (16 + sizeBits)),
 	}
-	if s.Collective == plan.Barrier {
+	if s.Collective == plan.Barrier || s.Purpose == Splitting {
 		return s.Name()
 	}
-	args := []string{fmt.Sprintf("%d × %v", count, s.Type)}
-	if s.Type == Opaque {
-		args[0] = fmt.Sprintf("%d × %d bytes", count, s.ElemSize)
+	var args []string
+	if s.Purpose != Lengths {
+		args = append(args, describeArray(count, s.Type, s.ElemSize))
 	}
 	switch {
 	case s.Op == Custom:
@@ -100,9 +114,20 @@ func describe(count, rest uint64) string {
 	return s.Name() + "(" + strings.Join(args, ", ") + ")"
 }
 
+func describeArray(count uint64, t kernel.Type, elemSize int) string {
+	if t == Opaque {
+		return fmt.Sprintf("%d × %d bytes", count, elemSize)
+	}
+	return fmt.Sprintf("%d × %v", count, t)
+}
+
 // Name returns the name of the function that makes such calls.
 func (s *Signature) Name() string {
 	switch {
+	case s.Purpose == Splitting:
+		return "Split"
+	case s.Purpose != Alone:
+		return s.Collective.String() + "New"
 	case s.Form != Even:
 		return s.Collective.String() + "V"
 	case s.Op == Custom:

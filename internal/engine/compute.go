@@ -83,7 +83,7 @@ func (l *lane) computeChunk(s *step, i, at, n int, staged []byte) {
 	case l.Op == Custom:
 		l.foldCustom(dsts, srcs)
 	case s.final:
-		l.kernel.Reduce(dsts, srcs, l.engine.Size(), streamed)
+		l.kernel.Reduce(dsts, srcs, l.operands, streamed)
 	default:
 		l.kernel.Reduce(dsts, srcs, 1, streamed)
 	}

@@ -6,6 +6,7 @@ package engine
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/goccl/goccl/internal/fault"
@@ -13,6 +14,7 @@ import (
 	"github.com/goccl/goccl/internal/member"
 	"github.com/goccl/goccl/internal/plan"
 	"github.com/goccl/goccl/internal/transport"
+	"github.com/goccl/goccl/topo"
 )
 
 // Links gives an engine the links to the ranks of the job.
@@ -21,6 +23,8 @@ type Links interface {
 	Link(rank int) transport.Link
 	// Connect starts making a link. The group has news when that is over.
 	Connect(rank int)
+	// Count returns how many links there are. It never falls.
+	Count() int
 }
 
 // Settings are the same for all communicators of a rank.
@@ -28,6 +32,7 @@ type Settings struct {
 	Overrides    plan.Overrides
 	Reproducible bool
 	Timeout      time.Duration // of one wait; zero for none
+	PeerTimeout  time.Duration // zero for none
 	CacheShare   int           // this rank's share of the last-level cache, in bytes
 	Manners      Manners
 }
@@ -35,27 +40,34 @@ type Settings struct {
 // An Engine serves one communicator on one rank.
 type Engine struct {
 	Settings
-	group *member.Group
-	links Links
-	facts plan.Facts
-	arena *mem.Arena
+	group      *member.Group
+	links      Links
+	facts      plan.Facts
+	neighbours []int // the ranks that this one shares memory with, ascending
+	arena      *mem.Arena
+
+	office   office
+	backlog  backlog
+	reported atomic.Bool // some call has returned the group's fault
 
 	// busy is held throughout a collective, and guards all below.
-	busy     sync.Mutex
-	closed   bool
-	reported bool // some call has returned the group's fault
-	ledger   ledger
-	planner  planner
-	run      run
-	waiter   waiter
+	busy    sync.Mutex
+	closed  bool
+	ledger  ledger
+	planner planner
+	run     run
+	waiter  waiter
 }
 
 // New returns the engine of a group whose ranks lie as the facts say.
 func New(group *member.Group, links Links, facts plan.Facts, settings Settings) (*Engine, error) {
 	e := &Engine{Settings: settings, group: group, links: links, facts: facts}
+	if hosts, _ := facts.Graph.Layer(topo.Host); facts.Shared {
+		e.neighbours = hosts.Instances[hosts.InstanceOf(group.Rank)]
+	}
 	bank := bankBytes(e.Size())
 	var err error
-	if e.arena, err = mem.NewArena(numLanes*2*bank + e.Size()*numChannels*transport.StreamBytes); err != nil {
+	if e.arena, err = mem.NewArena(2*(numLanes*bank+bulkBank) + len(e.neighbours)*peerBytes); err != nil {
 		return nil, err
 	}
 	for i := range e.run.lanes {
@@ -64,7 +76,7 @@ func New(group *member.Group, links Links, facts plan.Facts, settings Settings) 
 			return nil, err
 		}
 	}
-	e.run.engine = e
+	e.run.engine, e.office.Engine, e.office.ports = e, e, newPorts(e, officeChannel)
 	e.waiter.init(e)
 	group.Report(e.ledger.status)
 	return e, nil
@@ -96,10 +108,31 @@ var (
 // Do carries out a collective.
 func (e *Engine) Do(ctx context.Context, call *Call) *Failure {
 	if !e.busy.TryLock() {
-		return &Failure{errConcurrent, true}
+		return e.doLast(ctx, call)
+	}
+	return e.doAndUnlock(ctx, call)
+}
+
+func (e *Engine) doAndUnlock(ctx context.Context, call *Call) *Failure {
+	if call.Fold != nil {
+		return e.doCustom(ctx, call)
 	}
 	failure := e.do(ctx, call)
 	e.busy.Unlock()
+	return failure
+}
+
+// doCustom does not let a panic in the caller's function hang the job.
+func (e *Engine) doCustom(ctx context.Context, call *Call) *Failure {
+	defer e.busy.Unlock()
+	returned := false
+	defer func() {
+		if !returned {
+			e.fail(ctx, fault.New(fault.Aborted, []int{e.Rank()}, "the function of %s panicked on rank %d", call.Name(), e.Rank()))
+		}
+	}()
+	failure := e.do(ctx, call)
+	returned = true
 	return failure
 }
 
@@ -126,12 +159,12 @@ func (e *Engine) refuse(ctx context.Context, why *fault.Fault) *Failure {
 		return &Failure{errClosed, true}
 	}
 	if f := e.group.SecondhandFault(); f != nil {
-		e.reported = true
+		e.reported.Store(true)
 		e.group.Fail(f) // waits for the news to be out
 		return &Failure{f, true}
 	}
 	if why == nil {
-		why = fault.FromContext(ctx, nil, "the call was not started")
+		why = notStarted(ctx)
 	}
 	e.ledger.enter(refused)
 	return &Failure{why, true}
@@ -139,24 +172,26 @@ func (e *Engine) refuse(ctx context.Context, why *fault.Fault) *Failure {
 
 // fail ends a call that has begun, and with it the communicator.
 func (e *Engine) fail(ctx context.Context, f *fault.Fault) *Failure {
-	if f = e.group.Fail(f); f.Secondhand && ctx.Err() != nil {
-		// Ranks often share a context or a deadline, and which was first is chance.
-		f = fault.FromContext(ctx, f.Ranks, f.Detail)
-	}
-	e.reported = true
+	f = firsthand(ctx, e.group.Fail(f))
+	e.reported.Store(true)
 	intact := e.run.inputIntact()
-	e.shut()
+	e.shutLanes()
 	return &Failure{f, intact}
 }
 
-// shut ends all streams, and takes back what the peers were lent.
-func (e *Engine) shut() {
-	for _, rank := range e.group.Ranks() {
-		if link := e.links.Link(rank); link != nil {
-			for channel := range numChannels {
-				link.Shut(e.streamID(channel))
-			}
-		}
+// firsthand puts a call's own cancellation before another's. Ranks often share a
+// context or a deadline, and which was first is chance.
+func firsthand(ctx context.Context, f *fault.Fault) *fault.Fault {
+	if f.Secondhand && ctx.Err() != nil {
+		return fault.FromContext(ctx, f.Ranks, f.Detail)
+	}
+	return f
+}
+
+// shutLanes ends the collectives' streams, and takes back what they lent.
+func (e *Engine) shutLanes() {
+	for i := range e.run.lanes {
+		e.run.lanes[i].ports.shutAll()
 	}
 	e.run.abandon()
 }
@@ -165,7 +200,8 @@ func (e *Engine) shut() {
 func (e *Engine) Abort(f *fault.Fault) { e.group.Fail(f) }
 
 // Close ends a call in progress and releases the engine. It returns any mismatch
-// that no call has reported, and must be called once.
+// that no call has reported, or why a send that had returned could not be
+// delivered. It must be called once.
 func (e *Engine) Close() *fault.Fault {
 	if !e.busy.TryLock() {
 		e.group.Fail(fault.New(fault.Closed, nil, "Close was called during a collective"))
@@ -173,15 +209,17 @@ func (e *Engine) Close() *fault.Fault {
 	}
 	defer e.busy.Unlock()
 	e.closed = true
-	var partners []int
+	unsent := e.office.close()
+	partners := e.office.ports.appendOpen(nil)
 	for i := range e.run.lanes {
 		partners = e.run.lanes[i].ports.appendOpen(partners)
 	}
 	e.group.Close(partners)
-	e.shut()
+	e.shutLanes()
+	e.office.ports.shutAll()
 	e.arena.Close()
-	if f := e.group.Fault(); f != nil && f.Kind == fault.Mismatch && !e.reported {
+	if f := e.group.Fault(); f != nil && f.Kind == fault.Mismatch && !e.reported.Load() {
 		return f
 	}
-	return nil
+	return unsent
 }

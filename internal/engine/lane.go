@@ -50,9 +50,9 @@ const (
 var rewindFrom = tune("RW", 8<<10)
 
 func (l *lane) init(e *Engine, index, bank int) error {
-	l.run, l.index, l.ports = &e.run, index, ports{engine: e, channel: index}
+	l.run, l.index, l.ports = &e.run, index, newPorts(e, index)
 	l.callerLoans.ledger = callerLedger
-	return l.stage.init(e.arena, bank)
+	return l.stage.init(e.arena, bank, stageLedgers)
 }
 
 // start begins the lane's first stripe of a call.

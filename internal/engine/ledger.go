@@ -86,7 +86,7 @@ func (e *Engine) mismatch(mine transport.Tag, rank int, theirs transport.Tag) *f
 	}
 	var hint string
 	if calls[0] == calls[1] {
-		hint = "; they differ in the counts per rank, or in an earlier call"
+		hint = "; they differ in the counts per rank or the element type, or in an earlier call"
 	}
 	return fault.New(fault.Mismatch, ranks, "rank %d made %s; rank %d made %s%s", ranks[0], calls[0], ranks[1], calls[1], hint)
 }

@@ -3,18 +3,29 @@ package engine
 import (
 	"slices"
 
+	"github.com/goccl/goccl/internal/mem"
 	"github.com/goccl/goccl/internal/transport"
 )
 
-// A communicator has a stream to each peer on each channel. The first channels
-// are the lanes of collectives.
+// A communicator has a stream to each peer on each channel: the lanes of
+// collectives, and then the office of sends and receives.
 const (
-	numLanes    = 2
-	numChannels = numLanes
-	channelBits = 2
+	numLanes      = 2
+	officeChannel = numLanes
+	numChannels   = officeChannel + 1
+	channelBits   = 2
 )
 
+// peerBytes is what each peer that shares memory may take from the arena.
+var peerBytes = numChannels*transport.StreamBytes + 2*roundUp(eagerBank, mem.PageSize)
+
 func (e *Engine) streamID(channel int) uint64 { return e.group.ID<<channelBits | uint64(channel) }
+
+// ChildID returns the ID of the communicator that the nth split of this one
+// makes for a color.
+func (e *Engine) ChildID(n uint64, color int) uint64 {
+	return mix(mix(mix(mix(1, e.group.ID), n), uint64(color)), 0) >> channelBits
+}
 
 // A port is this rank's end of a stream, from the time it is first needed.
 type port struct {
@@ -45,6 +56,26 @@ type ports struct {
 	engine  *Engine
 	channel int
 	byRank  map[int]*port
+	isShut  map[int]bool
+}
+
+func newPorts(e *Engine, channel int) ports {
+	return ports{engine: e, channel: channel, byRank: map[int]*port{}, isShut: map[int]bool{}}
+}
+
+// shut ends the stream to a rank, opened or not. It must not be in use.
+func (ps *ports) shut(rank int) {
+	e := ps.engine
+	if link := e.links.Link(e.group.Ranks()[rank]); link != nil && !ps.isShut[rank] {
+		ps.isShut[rank] = true
+		link.Shut(e.streamID(ps.channel))
+	}
+}
+
+func (ps *ports) shutAll() {
+	for rank := range ps.engine.Size() {
+		ps.shut(rank)
+	}
 }
 
 // get returns the port to a rank, and sees to it that a link is coming.
@@ -53,9 +84,6 @@ func (ps *ports) get(rank int) *port {
 	if p == nil {
 		p = &port{rank: rank}
 		p.Stream = &dialler{port: p, ports: ps}
-		if ps.byRank == nil {
-			ps.byRank = map[int]*port{}
-		}
 		ps.byRank[rank] = p
 		ps.engine.links.Connect(ps.engine.group.Ranks()[rank])
 	}

@@ -4,8 +4,6 @@ import (
 	"context"
 
 	"github.com/goccl/goccl/internal/fault"
-	"github.com/goccl/goccl/internal/mem"
-	"github.com/goccl/goccl/internal/member"
 	"github.com/goccl/goccl/internal/plan"
 	"github.com/goccl/goccl/internal/transport"
 )
@@ -88,12 +86,6 @@ func (r *run) networkPorts() []*port {
 
 func (r *run) describe() string { return describeCall(r.tag) }
 
-func (r *run) examine(rank int, status member.Status) *fault.Fault {
-	return r.engine.compare(rank, status)
-}
-
-func (r *run) blame(ranks []int) { r.engine.ledger.blame(ranks) }
-
 func (r *run) inputIntact() bool {
 	return !r.inPlace || !r.touched || !r.Collective.Reduces() && r.Collective != plan.AllToAll
 }
@@ -103,9 +95,7 @@ func (r *run) abandon() {
 	for i := range r.lanes {
 		l := &r.lanes[i]
 		for _, lent := range l.lent {
-			if err := mem.Reclaim(lent); err != nil {
-				panic("goccl: cannot take lent memory back from a peer: " + err.Error())
-			}
+			reclaim(lent)
 		}
 		l.lent = nil
 	}

@@ -32,6 +32,8 @@ type schedule struct {
 	program *program
 	kernel  *kernel.Kernel
 
+	operands int // of each result, which Avg divides by
+
 	total   int // bytes in all blocks
 	block   int // bytes in the longest block
 	chunk   int // bytes of each block in a stripe
@@ -64,6 +66,12 @@ func (e *Engine) schedule(s *schedule, call *Call) *fault.Fault {
 
 	*s = schedule{Signature: call.Signature, words: call.encode(), program: p, chunk: chunk, network: network}
 	s.kernel = kernel.For(call.Type, call.Op)
+	switch s.operands = e.Size(); call.Collective {
+	case plan.Scan:
+		s.operands = e.Rank() + 1
+	case plan.ExScan:
+		s.operands = e.Rank()
+	}
 	switch {
 	case call.Form != Even:
 		s.block = max(call.Input.longest(), call.Output.longest())

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/goccl/goccl/internal/fault"
+	"github.com/goccl/goccl/internal/member"
 	"github.com/goccl/goccl/internal/transport"
 )
 
@@ -25,18 +26,40 @@ const (
 	lastWordsFor = 30 * time.Millisecond
 )
 
+// A waiter waits for the collective in progress.
+type waiter struct {
+	spinner
+	bell    transport.Bell
+	timer   *time.Timer
+	awaited []*port
+}
+
+func (w *waiter) init(e *Engine) {
+	w.Engine, w.bell, w.timer = e, transport.NewBell(), time.NewTimer(time.Hour)
+	w.timer.Stop()
+}
+
+// wait returns nil once the run has advanced.
+func (w *waiter) wait(ctx context.Context, r *run) *fault.Fault {
+	if w.spin(ctx, r) {
+		return nil
+	}
+	return w.sleep(ctx, r)
+}
+
 // sleep waits without using the processor, and looks into why it takes so long.
-func (w *waiter) sleep(ctx context.Context, t task, start time.Time) *fault.Fault {
-	defer t.blame(nil)
+func (w *waiter) sleep(ctx context.Context, r *run) *fault.Fault {
+	defer w.ledger.blame(nil)
 	defer w.timer.Stop()
 	var brokenAt time.Time
+	start, timeout := time.Now(), w.timeout(ctx)
 	nextAsk := start.Add(askAfter)
 	for {
-		// All that can end the wait is noted before the last look at the task,
+		// All that can end the wait is noted before the last look at the run,
 		// so whatever a peer sent before it went still counts.
 		news, failed := w.group.Changed(), w.group.Fault() != nil
-		verdict, broken := w.watch(t)
-		if w.linger(t) {
+		verdict, broken := w.watch(r)
+		if linger(r) {
 			return nil
 		}
 
@@ -48,10 +71,9 @@ func (w *waiter) sleep(ctx context.Context, t task, start time.Time) *fault.Faul
 			return verdict
 		case ctx.Err() != nil:
 			blamed := w.lastWords(errors.Is(ctx.Err(), context.DeadlineExceeded))
-			return fault.FromContext(ctx, blamed, waitedFor(t, blamed, now.Sub(start)))
-		case w.Timeout > 0 && now.Sub(start) >= w.Timeout:
-			blamed := w.lastWords(true)
-			return fault.New(fault.TimedOut, blamed, "%s (GOCCL_TIMEOUT)", waitedFor(t, blamed, w.Timeout))
+			return fault.FromContext(ctx, blamed, waitedFor(r.describe(), blamed, now.Sub(start)))
+		case now.Sub(start) >= timeout:
+			return timedOut(r.describe(), w.lastWords(true), timeout)
 		case broken == nil:
 		case brokenAt.IsZero():
 			brokenAt, nextAsk = now, now
@@ -61,16 +83,12 @@ func (w *waiter) sleep(ctx context.Context, t task, start time.Time) *fault.Faul
 
 		if !now.Before(nextAsk) {
 			w.ask()
-			if nextAsk = now.Add(min(max(now.Sub(start), askAfter), askEvery)); broken != nil {
+			if nextAsk = now.Add(askAgain(now.Sub(start))); broken != nil {
 				nextAsk = now.Add(askAfter)
 			}
 		}
-		t.blame(w.blamed())
-		pause := nextAsk.Sub(now)
-		if w.Timeout > 0 {
-			pause = min(pause, w.Timeout-now.Sub(start))
-		}
-		w.timer.Reset(pause)
+		w.ledger.blame(w.blamed())
+		w.timer.Reset(min(nextAsk.Sub(now), timeout-now.Sub(start)))
 		select {
 		case <-w.bell:
 		case <-news:
@@ -80,44 +98,47 @@ func (w *waiter) sleep(ctx context.Context, t task, start time.Time) *fault.Faul
 	}
 }
 
-// watch hangs the bell on the task's ports. It returns the fault if a peer can
+// askAgain returns the pause before the next question to an awaited rank.
+func askAgain(waited time.Duration) time.Duration { return min(max(waited, askAfter), askEvery) }
+
+// watch hangs the bell on the run's ports. It returns the fault if a peer can
 // never do its part, and else what to report if a broken stream stays a mystery.
-func (w *waiter) watch(t task) (verdict, broken *fault.Fault) {
-	for _, p := range t.networkPorts() {
+func (w *waiter) watch(r *run) (verdict, broken *fault.Fault) {
+	for _, p := range r.networkPorts() {
 		p.Watch(w.bell)
 	}
-	w.awaited = t.awaited(w.awaited[:0])
+	w.awaited = r.awaited(w.awaited[:0])
 	for _, p := range w.awaited {
 		p.Watch(w.bell)
 		status, _ := w.group.Status(p.rank)
-		if f := t.examine(p.rank, status); f != nil {
+		if f := w.compare(p.rank, status); f != nil {
 			return f, nil
 		}
-		// What a rank sent before it went may still be on the way.
-		err, silent := p.Poll(), !p.open()
-		if status.Closed {
-			silent = !slices.Contains(status.Partners, w.Rank())
-		}
-		switch {
-		case status.Gone != "" && (err != nil || silent):
-			verdict = fault.New(fault.PeerLost, []int{p.rank}, "rank %d %s, and is needed for %s", p.rank, status.Gone, t.describe())
-		case errors.Is(err, transport.ErrShut):
-			broken = fault.New(fault.PeerLost, []int{p.rank}, "rank %d has left the communicator", p.rank)
-		case err != nil:
-			broken = fault.New(fault.PeerLost, []int{p.rank}, "the link from rank %d to rank %d broke: %v", w.Rank(), p.rank, err)
+		if gone, mystery := w.examine(p, status); gone {
+			verdict = fault.New(fault.PeerLost, []int{p.rank}, "rank %d %s, and is needed for %s", p.rank, status.Gone, r.describe())
+		} else if mystery != nil {
+			broken = mystery
 		}
 	}
 	return verdict, broken
 }
 
-// linger keeps trying the task for as long as Stream.Watch asks.
-func (w *waiter) linger(t task) bool {
-	for start, late := time.Now(), false; !t.advance(); late = time.Since(start) > 5*time.Microsecond {
-		if late {
-			return false
-		}
+// examine reports whether a peer is gone, with nothing on the way from it that
+// the port cannot give. Otherwise it returns any fault of the stream.
+func (e *Engine) examine(p *port, status member.Status) (gone bool, broken *fault.Fault) {
+	err, silent := p.Poll(), !p.open()
+	if status.Closed {
+		silent = !slices.Contains(status.Partners, e.Rank())
 	}
-	return true
+	switch {
+	case status.Gone != "" && (err != nil || silent):
+		return true, nil
+	case errors.Is(err, transport.ErrShut):
+		broken = fault.New(fault.PeerLost, []int{p.rank}, "rank %d has left the communicator", p.rank)
+	case err != nil:
+		broken = fault.New(fault.PeerLost, []int{p.rank}, "the link from rank %d to rank %d broke: %v", e.Rank(), p.rank, err)
+	}
+	return false, broken
 }
 
 func (w *waiter) ask() {
@@ -158,6 +179,14 @@ func (w *waiter) lastWords(ask bool) []int {
 	return w.blamed()
 }
 
-func waitedFor(t task, ranks []int, d time.Duration) string {
-	return fmt.Sprintf("%s waited %v for %s", t.describe(), d.Round(time.Millisecond), fault.Name(ranks...))
+func waitedFor(call string, ranks []int, d time.Duration) string {
+	whom := "any rank"
+	if len(ranks) > 0 {
+		whom = fault.Name(ranks...)
+	}
+	return fmt.Sprintf("%s waited %v for %s", call, d.Round(time.Millisecond), whom)
+}
+
+func timedOut(call string, ranks []int, timeout time.Duration) *fault.Fault {
+	return fault.New(fault.TimedOut, ranks, "%s (GOCCL_TIMEOUT)", waitedFor(call, ranks, timeout))
 }

@@ -8,12 +8,20 @@ const cacheLine = 64
 // block of the widest plan.
 func bankBytes(ranks int) int { return roundUp(max(1<<20, 2*ranks*cacheLine), mem.PageSize) }
 
-// The loans that a port can have outstanding: of each bank, and of the caller's
-// memory.
+// The loans that a port can have outstanding. A stage has a ledger per bank.
 const (
-	callerLedger = 2
-	numLedgers   = 3
+	stageLedgers = 0
+	callerLedger = 2 // on a lane
+	bulkLedgers  = 2 // in the office
+	numLedgers   = 4
 )
+
+// reclaim takes the caller's memory back from a peer that may never return it.
+func reclaim(lent []byte) {
+	if err := mem.Reclaim(lent); err != nil {
+		panic("goccl: cannot take lent memory back from a peer: " + err.Error())
+	}
+}
 
 // loans tracks the messages through which peers read one stretch of memory.
 type loans struct {
@@ -47,6 +55,8 @@ type stage struct {
 	banks [2]bank
 	bank  *bank // the one being filled
 	used  int
+
+	blocker *port // why the last take failed
 }
 
 type bank struct {
@@ -55,9 +65,9 @@ type bank struct {
 	committed int
 }
 
-func (s *stage) init(arena *mem.Arena, size int) (err error) {
+func (s *stage) init(arena *mem.Arena, size, ledgers int) (err error) {
 	for i := range s.banks {
-		s.banks[i].ledger = i
+		s.banks[i].ledger = ledgers + i
 		if s.banks[i].Span, err = arena.Take(size); err != nil {
 			return err
 		}
@@ -70,7 +80,7 @@ func (s *stage) init(arena *mem.Arena, size int) (err error) {
 // port to wait for. A low limit keeps the stage in the cache.
 func (s *stage) take(size, limit int) (_ mem.Span, blocker *port, err error) {
 	if s.used+size > limit {
-		other := &s.banks[1-s.bank.ledger]
+		other := &s.banks[1-s.bank.ledger%2]
 		if blocker = other.pending(); blocker != nil {
 			return mem.Span{}, blocker, nil
 		}

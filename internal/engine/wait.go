@@ -2,12 +2,10 @@ package engine
 
 import (
 	"context"
+	"math"
 	"runtime"
+	"sync/atomic"
 	"time"
-
-	"github.com/goccl/goccl/internal/fault"
-	"github.com/goccl/goccl/internal/member"
-	"github.com/goccl/goccl/internal/transport"
 )
 
 // Manners say whom a waiting rank must make way for.
@@ -22,70 +20,105 @@ var (
 	yieldFor = time.Duration(tune("YIELD", 2000)) * time.Microsecond
 )
 
-// A task is a call that can be moved on without blocking.
-type task interface {
+// A poller is work that can be moved on without blocking.
+type poller interface {
 	// advance reports whether anything happened.
 	advance() bool
-	// awaited adds the ports that held up the last advance.
-	awaited(list []*port) []*port
 	// networkPorts returns ports whose links must be driven, awaited or not: a
 	// peer may be unable to finish a send until this rank reads.
 	networkPorts() []*port
-
-	describe() string
-	// examine looks for a reason in a peer's status why the call cannot end.
-	examine(rank int, status member.Status) *fault.Fault
-	// blame publishes the ranks that the call is stuck on.
-	blame(ranks []int)
 }
 
-// A waiter serves one goroutine at a time.
-type waiter struct {
+// spinners counts the goroutines of this process that have spun for a while.
+var spinners atomic.Int32
+
+// A spinner waits on the processor. It serves one goroutine at a time.
+type spinner struct {
 	*Engine
-	bell    transport.Bell
-	timer   *time.Timer
-	awaited []*port
-	ranks   []int
+	selfishUntil time.Time
 }
 
-func (w *waiter) init(e *Engine) {
-	w.Engine, w.bell, w.timer = e, transport.NewBell(), time.NewTimer(time.Hour)
-	w.timer.Stop()
-}
-
-// wait returns nil once the task has advanced.
-func (w *waiter) wait(ctx context.Context, t task) *fault.Fault {
-	const pollsPerLook = 32
-	var start time.Time
-	for yielding := w.Manners.Crowded; ; {
-		for range pollsPerLook {
-			if yielding {
-				w.yield()
-			}
-			if t.advance() {
-				return nil
-			}
-		}
-		if start.IsZero() {
-			start = time.Now()
-		}
+// spin reports whether the work advanced before it was time to sleep.
+func (s *spinner) spin(ctx context.Context, work poller) bool {
+	if s.look(work, s.Manners.Crowded) {
+		return true
+	}
+	spinners.Add(1)
+	defer spinners.Add(-1)
+	for start := time.Now(); ctx.Err() == nil && s.group.Fault() == nil; {
 		waited := time.Since(start)
-		if waited > yieldFor || ctx.Err() != nil || w.group.Fault() != nil {
-			return w.sleep(ctx, t, start)
+		if waited > yieldFor {
+			break
 		}
-		yielding = yielding || waited > spinFor
-		if ports := t.networkPorts(); len(ports) > 1 {
+		if waited > spinFor {
+			s.makeWay()
+		}
+		if ports := work.networkPorts(); len(ports) > 1 {
 			for _, p := range ports {
 				_ = p.Poll()
 			}
 		}
+		if s.look(work, s.Manners.Crowded || waited > spinFor) {
+			return true
+		}
+	}
+	return false
+}
+
+// look polls for about as long as it takes to read the clock a few times.
+func (s *spinner) look(work poller, yielding bool) bool {
+	const polls = 32
+	for range polls {
+		switch {
+		case !yielding:
+		case s.Manners.Goroutines:
+			runtime.Gosched()
+		default:
+			yieldCore()
+		}
+		if work.advance() {
+			return true
+		}
+	}
+	return false
+}
+
+// makeWay lets other goroutines run if spinners may hold all the processors:
+// the peer could be waiting for one of them. A goroutine that only computes
+// keeps the processor for a whole time slice, so that is not soon repeated.
+func (s *spinner) makeWay() {
+	const selfishFor = 200 * time.Millisecond
+	before := time.Now()
+	if int(spinners.Load()) < runtime.GOMAXPROCS(0) || before.Before(s.selfishUntil) {
+		return
+	}
+	runtime.Gosched()
+	if time.Since(before) > 5*time.Millisecond {
+		s.selfishUntil = time.Now().Add(selfishFor)
 	}
 }
 
-func (w *waiter) yield() {
-	if w.Manners.Goroutines {
-		runtime.Gosched()
-	} else {
-		yieldCore()
+// linger keeps trying the work for as long as Stream.Watch asks.
+func linger(work poller) bool {
+	for start, late := time.Now(), false; !work.advance(); late = time.Since(start) > 5*time.Microsecond {
+		if late {
+			return false
+		}
 	}
+	return true
+}
+
+type noTimeout struct{}
+
+// NoTimeout returns a context whose calls wait without limit.
+func NoTimeout(ctx context.Context) context.Context {
+	return context.WithValue(ctx, noTimeout{}, true)
+}
+
+// timeout returns the longest wait of a call with the given context.
+func (e *Engine) timeout(ctx context.Context) time.Duration {
+	if e.Timeout == 0 || ctx.Value(noTimeout{}) != nil {
+		return math.MaxInt64
+	}
+	return e.Timeout
 }

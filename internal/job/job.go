@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/goccl/goccl/internal/engine"
+	"github.com/goccl/goccl/internal/fault"
 	"github.com/goccl/goccl/internal/member"
 	"github.com/goccl/goccl/internal/plan"
 	"github.com/goccl/goccl/internal/transport"
@@ -25,6 +26,7 @@ type Job struct {
 	facts    plan.Facts
 	settings engine.Settings
 	links    []atomic.Pointer[transport.Link]
+	count    atomic.Int32 // of the links
 
 	mu      sync.Mutex
 	engines int
@@ -70,7 +72,7 @@ func (j *Job) start(ctx context.Context, c Config) (*engine.Engine, error) {
 	}
 	neighbours := hosts.Instances[hosts.InstanceOf(c.Rank)]
 	j.settings = engine.Settings{
-		Overrides: c.Overrides, Reproducible: c.Reproducible, Timeout: c.Timeout,
+		Overrides: c.Overrides, Reproducible: c.Reproducible, Timeout: c.Timeout, PeerTimeout: c.PeerTimeout,
 		CacheShare: cacheShare(len(neighbours)),
 		Manners: engine.Manners{
 			Goroutines: c.Goroutines,
@@ -78,6 +80,18 @@ func (j *Job) start(ctx context.Context, c Config) (*engine.Engine, error) {
 		},
 	}
 	return j.newEngine(j.member.World())
+}
+
+// NewEngine returns the engine of a further communicator, given its ID and its
+// ranks in the job. If that fails, it fails for them all.
+func (j *Job) NewEngine(id uint64, ranks []int) (*engine.Engine, error) {
+	g := j.member.NewGroup(id, ranks)
+	e, err := j.newEngine(g)
+	if err != nil {
+		g.Fail(fault.New(fault.Aborted, []int{g.Rank}, "rank %d: %w", g.Rank, err))
+		g.Close(nil)
+	}
+	return e, err
 }
 
 func (j *Job) newEngine(g *member.Group) (*engine.Engine, error) {
@@ -99,6 +113,9 @@ func (j *Job) Link(rank int) transport.Link {
 	}
 	return nil
 }
+
+// Count returns the number of links.
+func (j *Job) Count() int { return int(j.count.Load()) }
 
 // Connect starts making the link to a rank.
 func (j *Job) Connect(rank int) { j.member.Connect(rank) }
@@ -128,6 +145,7 @@ func (j *Job) adopt(rank int, conn net.Conn) error {
 	link, err := newLink(conn)
 	if err == nil {
 		j.links[rank].Store(&link)
+		j.count.Add(1)
 	}
 	return err
 }

@@ -1,0 +1,161 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/goccl/goccl/internal/fault"
+)
+
+// finishFor is how long a transfer that has begun may go on after its context
+// has ended. To stop it takes failing the communicator.
+const finishFor = 50 * time.Millisecond
+
+// Transfer carries out a send or a receive.
+func (e *Engine) Transfer(ctx context.Context, order *Order) *Failure {
+	o := &e.office
+	o.lock()
+	t, f := o.place(ctx, order)
+	if t != nil {
+		o.await(ctx, t)
+		f, order.Envelope = t.fault, t.Envelope
+		if t.done == nil {
+			o.recycle(t)
+		}
+	}
+	o.unlock()
+	return e.report(ctx, f)
+}
+
+// StartTransfer begins a send or a receive.
+func (e *Engine) StartTransfer(ctx context.Context, order *Order) *Transfer {
+	o := &e.office
+	o.lock()
+	defer o.unlock()
+	t, f := o.place(ctx, order)
+	if t == nil {
+		t = &Transfer{Order: *order, office: o, finished: true, fault: f}
+	}
+	t.ctx = ctx
+	return t
+}
+
+// Wait returns the outcome of a started transfer once it is over.
+func (t *Transfer) Wait() *Failure {
+	t.office.lock()
+	defer t.office.unlock()
+	t.office.await(t.ctx, t)
+	return t.office.report(t.ctx, t.fault)
+}
+
+// Test reports whether a started transfer is over.
+func (t *Transfer) Test() bool {
+	o := t.office
+	o.lock()
+	defer o.unlock()
+	if !t.finished {
+		if o.poll(); t.ctx.Err() != nil {
+			o.await(t.ctx, t)
+		}
+	}
+	return t.finished
+}
+
+func (e *Engine) report(ctx context.Context, f *fault.Fault) *Failure {
+	if f == nil {
+		return nil
+	}
+	if f.Kind == fault.Mismatch {
+		e.reported.Store(true)
+	}
+	return &Failure{firsthand(ctx, f), true}
+}
+
+// await returns when the transfer is finished. The lock is held before and after.
+func (o *office) await(ctx context.Context, t *Transfer) {
+	for !t.finished {
+		moved := o.poll() || o.spin(ctx, o)
+		if !t.finished && (!moved || o.wanted.Load() > 0 || ctx.Err() != nil) {
+			o.clerk.lively = moved
+			o.sleep(ctx, t)
+		}
+	}
+}
+
+// sleep leaves the work to others until the transfer is finished, or ends it.
+func (o *office) sleep(ctx context.Context, t *Transfer) {
+	start, timeout := time.Now(), o.timeout(ctx)
+	var f *fault.Fault
+	for f == nil && !t.finished {
+		switch moved := t.moved; {
+		case o.nap(t, ctx.Done(), timeout):
+		case ctx.Err() != nil:
+			f = fault.FromContext(ctx, t.blamed(), waitedFor(t.describe(), t.blamed(), time.Since(start)))
+		case t.moved == moved:
+			f = timedOut(t.describe(), t.blamed(), timeout)
+		}
+	}
+	switch {
+	case t.finished:
+	case !t.begun:
+		o.withdraw(t, f)
+	case !o.nap(t, nil, finishFor):
+		o.trouble = f
+		if o.check(); o.group.Fault() == f {
+			t.fault = f
+		}
+	}
+}
+
+// nap reports whether the transfer finished before the time was up.
+func (o *office) nap(t *Transfer, cancelled <-chan struct{}, d time.Duration) bool {
+	if t.done == nil {
+		t.done = make(chan struct{})
+	}
+	done, timer := t.done, time.NewTimer(d)
+	defer timer.Stop()
+	o.asleep++
+	o.unlock()
+	select {
+	case <-done:
+	case <-cancelled:
+	case <-timer.C:
+	}
+	o.lock()
+	o.asleep--
+	return t.finished
+}
+
+// withdraw ends a transfer that has not begun.
+func (o *office) withdraw(t *Transfer, f *fault.Fault) {
+	if t.Kind == Send {
+		o.contacts[t.Peer].withdraw(t)
+	} else {
+		o.posted.remove(t)
+	}
+	o.finish(t, f)
+}
+
+// flush waits, within the peer timeout, for the sends that nobody else does.
+func (o *office) flush() (unsent *fault.Fault) {
+	ctx := NoTimeout(context.Background())
+	if o.PeerTimeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, o.PeerTimeout)
+		defer cancel()
+	}
+	for _, c := range o.known {
+		t := c.unopened.tail
+		if t == nil {
+			t = c.eagerOut
+		}
+		if t == nil {
+			continue
+		}
+		c.attach(t)
+		if o.await(ctx, t); t.fault != nil && t.fault.Kind == fault.TimedOut {
+			unsent = t.fault
+		}
+	}
+	return unsent
+}

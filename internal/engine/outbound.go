@@ -1,0 +1,237 @@
+package engine
+
+import (
+	"github.com/goccl/goccl/internal/fault"
+	"github.com/goccl/goccl/internal/mem"
+	"github.com/goccl/goccl/internal/transport"
+)
+
+// outbound is what a contact sends. A send passes through its queues in order,
+// as far as it needs to.
+type outbound struct {
+	unopened, ungranted, granted, lent queue
+
+	eagerOut *Transfer // whose eager bytes are not all out
+	opened   uint64    // messages
+	credit   int
+	stage    stage
+
+	out      transport.Message
+	composed bool      // out waits for the stream to take it
+	carried  *Transfer // which out is for
+	loan     *loans    // to which its payload belongs, if staged
+}
+
+var (
+	eagerPiece   = tune("EP", 4<<10)
+	leastPiece   = tune("LP", 8<<10)
+	largestPiece = tune("XP", 64<<10)
+	lentPiece    = tune("NP", 1<<20)
+)
+
+// queueSend decides how a send opens, and reports whether it is as good as done.
+func (c *contact) queueSend(t *Transfer) (buffered bool) {
+	size := len(t.Data)
+	eager := min(size, c.eagerMax)
+	for c.credit < envelopeCost+eager && c.pull() { // credit may be waiting in the stream
+	}
+	switch {
+	case c.shared && size >= lendFrom && mem.Same(mem.Lendable(t.Data).Bytes, t.Data):
+		t.opening = lendFrame
+	case c.credit < envelopeCost+eager:
+		t.opening = askFrame
+	default:
+		t.opening, t.eager = eagerFrame, eager
+		c.credit -= envelopeCost + eager
+		if buffered = size <= bufferedUpTo; buffered {
+			t.Data = append(t.own(size)[:0], t.Data...)
+		}
+	}
+	c.unopened.add(t)
+	return buffered
+}
+
+// withdraw takes back a send that has not begun.
+func (c *contact) withdraw(t *Transfer) {
+	if c.unopened.remove(t); t.opening == eagerFrame {
+		c.credit += envelopeCost + t.eager
+	}
+}
+
+// push sends what can be sent, and reports whether anything happened.
+func (c *contact) push() (moved bool) {
+	for range framesPerTurn {
+		if c.composed = c.composed || c.compose(); !c.composed || !c.send(&c.out) {
+			break
+		}
+		c.accepted()
+		moved = true
+	}
+	for t := c.lent.head; t != nil && c.Returned(t.ticket); t = c.lent.head {
+		c.office.finish(c.lent.pop(), nil)
+		moved = true
+	}
+	return moved
+}
+
+// compose makes the most urgent frame, if there is one and it can.
+func (c *contact) compose() bool {
+	switch {
+	case c.toGrant.head != nil:
+		t := c.toGrant.pop()
+		c.label(t, grantFrame, t.number, uint64(t.moved))
+	case c.eagerOut != nil:
+		t := c.eagerOut
+		if !c.loadPiece(t, t.eager, true) {
+			return false
+		}
+		c.label(t, pieceFrame, 0, 0)
+	case c.unopened.head != nil:
+		return c.composeOpening(c.unopened.head)
+	case c.granted.head != nil:
+		t := c.granted.head
+		if !c.loadPiece(t, len(t.Data), false) {
+			return false
+		}
+		c.label(t, pieceFrame, 0, 0)
+	case c.creditDue():
+		c.label(nil, creditFrame, 0, 0)
+	default:
+		return false
+	}
+	return true
+}
+
+func (c *contact) composeOpening(t *Transfer) bool {
+	if c.inline == 0 && !c.open() {
+		return false
+	}
+	upTo := t.eager
+	if t.opening == lendFrame {
+		upTo = len(t.Data)
+	}
+	if !c.loadPiece(t, upTo, t.opening == eagerFrame) {
+		return false
+	}
+	c.label(t, t.opening, uint64(t.Tag), uint64(t.Count))
+	c.out.Tag[0] |= uint64(t.Type)<<4 | uint64(t.ElemSize)<<32
+	c.opened++
+	c.unopened.pop()
+	if t.number, t.begun, c.eagerOut = c.opened, true, t; t.needsGrant() {
+		c.ungranted.add(t)
+	}
+	return true
+}
+
+// label sets the frame's tag, whose first word has the kind and the credit.
+func (c *contact) label(t *Transfer, kind frame, a, b uint64) {
+	c.out.Tag = transport.Tag{uint64(kind) | uint64(c.owed)<<8, a, b}
+	c.carried, c.owed = t, 0
+}
+
+// loadPiece makes the next piece of a send the payload, ending at upTo or before.
+func (c *contact) loadPiece(t *Transfer, upTo int, eager bool) bool {
+	rest := t.Data[t.moved:upTo]
+	switch {
+	case !c.shared:
+		c.out.Data.Bytes = rest[:min(len(rest), networkChunk)]
+	case len(rest) <= c.inline:
+		c.out.Data.Bytes = rest
+	case eager:
+		if !c.stageOn(&c.stage, eagerBank, rest[:min(len(rest), eagerPiece)]) {
+			return false
+		}
+	default:
+		if !c.loadBulk(t, rest) {
+			return false
+		}
+	}
+	t.moved += len(c.out.Data.Bytes)
+	return true
+}
+
+// loadBulk lends the next piece if it can, and otherwise stages it. All contacts
+// share the stage for that, so one that another holds up uses its own.
+func (c *contact) loadBulk(t *Transfer, rest []byte) bool {
+	pages := mem.Lendable(t.Data)
+	if mem.Overlap(rest[:1], pages.Bytes) {
+		piece := rest[:min(len(rest), lentPiece)]
+		piece = piece[:min(len(piece), mem.Distance(piece, pages.Bytes)+len(pages.Bytes))]
+		c.out.Data, t.ticket = mem.Span{Bytes: piece, Region: pages.Region}, c.sent+1
+		return true
+	}
+	size := min(max(len(t.Data)/16&^(cacheLine-1), leastPiece), largestPiece, len(rest))
+	if mem.Overlap(rest[:size], pages.Bytes) {
+		size = mem.Distance(rest, pages.Bytes)
+	}
+	bulk := &c.office.bulk
+	if c.stageOn(bulk, bulkBank, rest[:size]) {
+		return true
+	}
+	return bulk.blocker != c.port && c.stageOn(&c.stage, eagerBank, rest[:min(size, eagerBank)])
+}
+
+// stageOn copies the payload to a stage with banks of the given size.
+func (c *contact) stageOn(s *stage, bank int, piece []byte) bool {
+	var err error
+	if s.bank == nil {
+		ledgers := bulkLedgers
+		if s == &c.stage {
+			ledgers = stageLedgers
+		}
+		err = s.init(c.office.arena, bank, ledgers)
+	}
+	var span mem.Span
+	if err == nil {
+		span, s.blocker, err = s.take(len(piece), bank)
+	}
+	if err != nil {
+		c.office.trouble = fault.New(fault.Aborted, []int{c.office.Rank()}, "rank %d: %w", c.office.Rank(), err)
+	}
+	if err != nil || s.blocker != nil {
+		return false
+	}
+	copy(span.Bytes, piece)
+	c.out.Data, c.loan = span, &s.bank.loans
+	return true
+}
+
+// accepted follows the frame that the stream took.
+func (c *contact) accepted() {
+	t := c.carried
+	if c.loan != nil {
+		c.loan.add(c.port)
+	}
+	c.out.Data, c.composed, c.carried, c.loan = mem.Span{}, false, nil, nil
+	switch {
+	case t == nil:
+	case t.Kind != Send:
+		c.awaitPieces(t)
+	case t == c.eagerOut:
+		if t.moved < t.eager {
+			return
+		}
+		if c.eagerOut = nil; !t.needsGrant() {
+			c.office.finish(t, nil)
+		}
+	case t.moved == len(t.Data):
+		c.lent.add(c.granted.pop())
+	}
+}
+
+// hearGrant lets a send go on, given how many bytes the receiver had by then.
+func (c *contact) hearGrant(number, held uint64) bool {
+	t := c.ungranted.take(func(t *Transfer) bool { return t.number == number })
+	if t == nil {
+		return false
+	}
+	if t.opening == lendFrame && held == 0 {
+		t.moved = 0
+	}
+	if t.moved == len(t.Data) {
+		c.lent.add(t)
+	} else {
+		c.granted.add(t)
+	}
+	return true
+}

@@ -1,0 +1,50 @@
+package engine
+
+import "iter"
+
+// A queue is a list of transfers, oldest first.
+type queue struct{ head, tail *Transfer }
+
+func (q *queue) add(t *Transfer) {
+	if q.head == nil {
+		q.head = t
+	} else {
+		q.tail.next = t
+	}
+	q.tail = t
+}
+
+// take removes and returns the oldest transfer that matches, or nil.
+func (q *queue) take(matches func(*Transfer) bool) *Transfer {
+	var before *Transfer
+	t := q.head
+	for t != nil && !matches(t) {
+		before, t = t, t.next
+	}
+	if t == nil {
+		return nil
+	}
+	if before == nil {
+		q.head = t.next
+	} else {
+		before.next = t.next
+	}
+	if t == q.tail {
+		q.tail = before
+	}
+	t.next = nil
+	return t
+}
+
+func (q *queue) pop() *Transfer { return q.take(func(*Transfer) bool { return true }) }
+
+func (q *queue) remove(t *Transfer) { q.take(func(other *Transfer) bool { return other == t }) }
+
+// drain removes and yields all transfers that match.
+func (q *queue) drain(matches func(*Transfer) bool) iter.Seq[*Transfer] {
+	return func(yield func(*Transfer) bool) {
+		for t := q.take(matches); t != nil && yield(t); {
+			t = q.take(matches)
+		}
+	}
+}
