@@ -2,14 +2,15 @@ package mem
 
 import (
 	"errors"
-	"sync/atomic"
+	"sync"
 )
 
 // An Arena is a region that is handed out piece by piece and closed as a whole.
 // It is safe for concurrent use.
 type Arena struct {
+	mu     sync.Mutex
 	region *Region
-	used   atomic.Int64
+	used   int
 }
 
 // NewArena reserves address space for an arena of the given size.
@@ -24,11 +25,16 @@ func NewArena(size int) (*Arena, error) {
 // Take returns size zeroed bytes that start on a page. The caller commits what
 // it uses.
 func (a *Arena) Take(size int) (Span, error) {
-	rounded := roundUp(size, PageSize)
-	start := int(a.used.Add(int64(rounded))) - rounded
-	if start+size > len(a.region.data) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	start := a.used
+	switch {
+	case a.region.Closed():
+		return Span{}, errors.New("the communicator's arena is closed")
+	case size > len(a.region.data)-start:
 		return Span{}, errors.New("the communicator's arena is used up")
 	}
+	a.used += roundUp(size, PageSize)
 	return Span{a.region.data, a.region}.Slice(start, start+size), nil
 }
 

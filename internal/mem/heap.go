@@ -3,6 +3,8 @@ package mem
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"math"
 	"slices"
 	"sync"
 )
@@ -38,6 +40,9 @@ type block struct {
 
 // Alloc returns size zeroed bytes of shareable memory that start on a page.
 func Alloc(size int) ([]byte, error) {
+	if size < 0 || size > math.MaxInt/2 {
+		return nil, fmt.Errorf("out of memory: %d bytes cannot be had", size)
+	}
 	if size > minChunk {
 		if err := checkFree(size); err != nil {
 			return nil, err
@@ -56,7 +61,7 @@ func Alloc(size int) ([]byte, error) {
 func reserve(size int) (*block, error) {
 	heap.Lock()
 	defer heap.Unlock()
-	rounded, total := roundUp(size, PageSize), 0
+	rounded, total := roundUp(max(size, 1), PageSize), 0 // each block needs an address of its own
 	for i := 0; ; i++ {
 		if i == len(heap.chunks) {
 			region, err := newRegion(max(rounded, total, minChunk))
