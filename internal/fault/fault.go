@@ -119,7 +119,10 @@ func (f *Fault) ForOthers(rank int) *Fault {
 // Name writes ascending ranks as "rank 3" or "ranks 0, 4-7".
 func Name(ranks ...int) string {
 	const mostRuns = 16
-	if len(ranks) == 1 {
+	switch len(ranks) {
+	case 0:
+		return "no rank"
+	case 1:
 		return "rank " + strconv.Itoa(ranks[0])
 	}
 	var runs []string
