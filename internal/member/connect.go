@@ -39,12 +39,14 @@ func (m *Member) connect(rank int, s service) {
 		return
 	}
 	p.pairing[s] = dialling
+	m.pairings++
 	network, address := "tcp", p.address
 	if localSockets && m.sameHost(rank) && (m.Shared || s == controlService) {
 		network, address = "unix", p.socket
 	}
 	h := m.hello(rank, s)
 	m.workers.Go(func() {
+		defer m.endPairing()
 		ctx := m.life
 		if m.PeerTimeout > 0 {
 			var cancel context.CancelFunc
@@ -57,6 +59,8 @@ func (m *Member) connect(rank int, s service) {
 		}
 	})
 }
+
+func (m *Member) endPairing() { m.update(func() { m.pairings-- }) }
 
 func (m *Member) hello(to int, s service) hello {
 	return hello{Protocol: protocol, Job: m.id, Rank: m.Rank, Size: m.Size, To: to, Service: s}
@@ -95,6 +99,7 @@ func (m *Member) listen(l net.Listener) {
 			m.workers.Go(func() {
 				if h, conn, err := m.welcome(conn); h.Rank >= 0 {
 					m.adopt(h.Rank, h.Service, conn, err)
+					m.endPairing()
 				}
 			})
 		})

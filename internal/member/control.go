@@ -21,6 +21,9 @@ func (m *Member) startControl(rank int, conn net.Conn) {
 	p := &m.peers[rank]
 	p.control, p.pairing[controlService] = c, paired
 	c.pending <- struct{}{}
+	if f := m.world.SecondhandFault(); f != nil {
+		m.tell(rank, note{Failure: &groupFailure{m.world.ID, *f}})
+	}
 	if m.farewell != nil {
 		m.tell(rank, *m.farewell)
 	}
@@ -47,15 +50,6 @@ func (m *Member) tellAll(n note) {
 			m.tell(rank, n)
 		}
 	}
-}
-
-func (m *Member) controls() (list []*control) {
-	for rank := range m.peers {
-		if c := m.peers[rank].control; c != nil {
-			list = append(list, c)
-		}
-	}
-	return list
 }
 
 // Flush waits a moment for the notes so far to be written. A rank calls it

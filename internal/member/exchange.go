@@ -22,7 +22,7 @@ func (mt *meeting) handle(m *Member, from int, n *note) {
 	case n.Table != nil && from == 0:
 		mt.table = n.Table
 	case n.Missing != nil && from == 0:
-		mt.missing = n.Missing
+		mt.missing = inRange(n.Missing, m.Size)
 	}
 }
 
@@ -50,10 +50,14 @@ func exchange[T any](ctx context.Context, m *Member, mine T, complete func()) ([
 	values := make([]T, m.Size)
 	for rank := range values {
 		if len(table) != m.Size || json.Unmarshal(table[rank], &values[rank]) != nil {
-			return nil, m.world.Fail(fault.New(fault.Mismatch, []int{rank}, "rank %d sent a malformed offer", rank))
+			return nil, m.world.Fail(malformedOffer(rank))
 		}
 	}
 	return values, nil
+}
+
+func malformedOffer(rank int) *fault.Fault {
+	return fault.New(fault.Mismatch, []int{rank}, "rank %d sent a malformed offer", rank)
 }
 
 func (m *Member) submit(ctx context.Context, offer json.RawMessage) (table []json.RawMessage, err error) {
@@ -106,13 +110,16 @@ func (m *Member) collect(ctx context.Context, offer json.RawMessage, complete fu
 func (m *Member) await(ctx context.Context, tick <-chan time.Time, done func() bool) error {
 	for {
 		m.mu.Lock()
-		finished, changed, missing := done(), m.changed, m.meeting.missing
+		finished := done()
+		changed, missing, absence := m.changed, m.meeting.missing, m.absence()
 		m.mu.Unlock()
 		switch {
 		case finished:
 			return nil
 		case m.world.Fault() != nil:
 			return m.world.Fault()
+		case absence != nil:
+			return m.world.Fail(absence)
 		case ctx.Err() != nil:
 			return m.world.Fail(fault.FromContext(ctx, missing, fault.Name(missing...)+" never joined"))
 		}
@@ -122,4 +129,18 @@ func (m *Member) await(ctx context.Context, tick <-chan time.Time, done func() b
 		case <-ctx.Done():
 		}
 	}
+}
+
+// absence returns a fault if a rank has gone that this one must hear from.
+func (m *Member) absence() *fault.Fault {
+	needed := []int{0}
+	if m.Rank == 0 {
+		needed = m.meeting.missing
+	}
+	for _, rank := range needed {
+		if why := m.peers[rank].gone; why != "" {
+			return lostFault(rank, why)
+		}
+	}
+	return nil
 }

@@ -130,7 +130,7 @@ func (g *Group) Status(rank int) (s Status, fresh bool) {
 }
 
 func (g *Group) hear(peer int, s Status) {
-	s.Blames = slices.DeleteFunc(s.Blames, func(rank int) bool { return rank < 0 || rank >= len(g.ranks) })
+	s.Blames = inRange(s.Blames, len(g.ranks))
 	g.heard[peer] = s
 	delete(g.asked, peer)
 }

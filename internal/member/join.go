@@ -7,10 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/netip"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/goccl/goccl/internal/fault"
@@ -49,7 +46,7 @@ func (m *Member) Abandon(err error) error {
 		f = fault.New(fault.Aborted, []int{m.Rank}, "rank %d could not start: %w", m.Rank, err)
 	}
 	f = m.world.Fail(f)
-	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Millisecond)
+	ctx, cancel := context.WithTimeout(context.Background(), 60*time.Millisecond)
 	defer cancel()
 	m.Close(ctx)
 	return f
@@ -72,6 +69,9 @@ func (m *Member) join(ctx context.Context) error {
 		return err
 	}
 	for rank, host := range hosts {
+		if host < 0 || host > rank {
+			return malformedOffer(rank)
+		}
 		m.peers[rank].host = host
 	}
 	oneHost := slices.Max(hosts) == 0
@@ -164,52 +164,3 @@ func (m *Member) findHost() int {
 	}
 	return m.Rank
 }
-
-// A route is the pair of addresses by which a rank reached rank 0. They are
-// known to work, which no host name or interface list can promise.
-type route struct{ here, there netip.Addr }
-
-func (m *Member) swapAddresses(ctx context.Context, oneHost bool, r route) error {
-	bind := ":0"
-	if oneHost {
-		bind = "127.0.0.1:0"
-	}
-	l, err := net.Listen("tcp", bind)
-	if err != nil {
-		return err
-	}
-	m.listen(l)
-	type endpoint struct {
-		IP   netip.Addr
-		Port int
-	}
-	endpoints, err := Exchange(ctx, m, endpoint{r.here, l.Addr().(*net.TCPAddr).Port})
-	for rank, e := range endpoints {
-		switch {
-		case m.sameHost(rank):
-			e.IP = netip.AddrFrom4([4]byte{127, 0, 0, 1})
-		case m.peers[rank].host == 0 || !e.IP.IsValid():
-			e.IP = r.there
-		}
-		m.peers[rank].address = net.JoinHostPort(e.IP.String(), strconv.Itoa(e.Port))
-	}
-	return err
-}
-
-// listenAddress returns where to listen so as to be reached at root. A name
-// may resolve differently on its own host, as to 127.0.1.1, and an address may
-// be a gateway's, so anything but loopback means all addresses.
-func listenAddress(root string) string {
-	if _, port, err := net.SplitHostPort(root); err == nil && !isLoopback(root) {
-		return ":" + port
-	}
-	return root
-}
-
-func isLoopback(address string) bool {
-	host, _, _ := net.SplitHostPort(address)
-	ip, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
-}
-
-func ipOf(addr net.Addr) netip.Addr { return addr.(*net.TCPAddr).AddrPort().Addr().Unmap() }

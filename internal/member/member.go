@@ -11,6 +11,7 @@ import (
 	"context"
 	"crypto/tls"
 	"net"
+	"slices"
 	"sync"
 	"time"
 
@@ -30,7 +31,8 @@ type Config struct {
 	Settings    string
 	PeerTimeout time.Duration // zero for none
 
-	// Connected takes over each data connection. It must not block.
+	// Connected takes over each data connection. It must not block, and
+	// must close the connection if it fails.
 	Connected func(peer int, conn net.Conn) error
 }
 
@@ -52,6 +54,7 @@ type Member struct {
 	history   history
 	meeting   meeting
 	listeners []net.Listener
+	pairings  int   // connections being made, which the peer may already count on
 	farewell  *note // set by Close
 }
 
@@ -118,21 +121,27 @@ func (m *Member) lose(rank int, why string) {
 
 // Close says goodbye and gives the peers until ctx ends to hear it.
 func (m *Member) Close(ctx context.Context) {
-	var controls []*control
 	m.update(func() {
 		m.farewell = &note{Goodbye: true, Status: m.history.latest()}
 		m.tellAll(*m.farewell)
-		controls = m.controls()
 		m.stopListening()
 	})
-	for _, c := range controls {
+	for news := m.Changed(); !m.parted() && ctx.Err() == nil; news = m.Changed() {
 		select {
-		case <-c.done:
+		case <-news:
 		case <-ctx.Done():
 		}
 	}
 	m.end()
 	m.workers.Wait()
+}
+
+// parted reports whether no peer is left that would take the end of a
+// connection for this rank's death.
+func (m *Member) parted() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.pairings == 0 && !slices.ContainsFunc(m.peers, func(p peer) bool { return p.control != nil && !p.lost })
 }
 
 func (m *Member) stopListening() {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 
 	"github.com/goccl/goccl/internal/fault"
 )
@@ -75,12 +76,10 @@ func fetchSecret(ctx context.Context, socket string) ([]byte, error) {
 func isThisHost(ctx context.Context, host string) bool {
 	ips, _ := net.DefaultResolver.LookupIP(ctx, "ip", host)
 	mine, _ := net.InterfaceAddrs()
-	for _, ip := range ips {
-		for _, addr := range mine {
-			if network, ok := addr.(*net.IPNet); ip.IsLoopback() || ok && network.IP.Equal(ip) {
-				return true
-			}
-		}
-	}
-	return false
+	return slices.ContainsFunc(ips, func(ip net.IP) bool {
+		return ip.IsLoopback() || slices.ContainsFunc(mine, func(addr net.Addr) bool {
+			network, ok := addr.(*net.IPNet)
+			return ok && network.IP.Equal(ip)
+		})
+	})
 }

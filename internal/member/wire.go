@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/goccl/goccl/internal/fault"
@@ -47,6 +48,11 @@ type card struct {
 	Socket      string
 	Settings    string
 	PeerTimeout time.Duration
+}
+
+// inRange drops from a peer's list the ranks that a group of the size lacks.
+func inRange(ranks []int, size int) []int {
+	return slices.DeleteFunc(ranks, func(rank int) bool { return rank < 0 || rank >= size })
 }
 
 const maxNote = 64 << 20
