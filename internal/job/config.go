@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/goccl/goccl/internal/fault"
 	"github.com/goccl/goccl/internal/plan"
@@ -16,6 +17,10 @@ import (
 const MaxRanks = 1 << 16
 
 const minSecret = 16
+
+// notInHost holds what slips into an address by mistake. A name that does not
+// resolve is tried until the time-out, so these are better refused at once.
+const notInHost = " \t\"'/,$="
 
 // The settings, by the names of their environment variables.
 const (
@@ -99,7 +104,7 @@ func (c *Config) agreed() string {
 
 func (c *Config) parseRoot(s string) error {
 	host, port, err := net.SplitHostPort(s)
-	if n, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil || n == 0 || host == "" {
+	if n, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil || n == 0 || host == "" || strings.ContainsAny(host, notInHost) {
 		return fmt.Errorf("%q is not host:port, such as node1:29400 or [fd00::1]:29400", s)
 	}
 	c.Root = s
@@ -116,7 +121,7 @@ func (c *Config) parseSecret(s string) error {
 func (c *Config) parseTransports(s string) error {
 	available := c.Shared
 	c.Shared, c.Network = false, false
-	for _, name := range strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return r == ',' || r == ' ' }) {
+	for _, name := range strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
 		switch name {
 		case "shm":
 			c.Shared = available
