@@ -43,14 +43,12 @@ func TestNoOrphanAfterKillOfTheGroup(t *testing.T) {
 }
 
 func TestNoOrphanAfterKillOfTheGuardian(t *testing.T) {
-	s := shellJob(t, `sleep 600 & echo ready; wait`).start()
-	s.awaitOutput(2, "ready")
+	s := startStubborn(t)
 	for _, pid := range s.processes() {
 		if text(proc(pid, "comm")) == "rank-guardian\n" {
 			check(t, syscall.Kill(pid, syscall.SIGKILL))
 		}
 	}
-	s.awaitExtinction()
 	s.ends(1, "goccl: lost the guardian process")
 }
 

@@ -56,6 +56,17 @@ func checkBinding(t *testing.T, bind string, want ...[]int) {
 	}
 }
 
+func TestKilledRankIsNamedBeforeItsPeers(t *testing.T) {
+	const script = `echo $$ >pid$GOCCL_RANK; exec goccl bench barrier --iters 1000000000`
+	s := newSession(t, "goccl", "run", "-n", "4", "sh", "-c", script).start()
+	s.awaitOutput(1, "barrier, 4 ranks")
+	var pid int
+	_, err := fmt.Sscan(text(filepath.Join(s.Dir, "pid2")), &pid)
+	check(t, err)
+	check(t, unix.Kill(pid, unix.SIGKILL))
+	s.ends(137, "goccl: rank 2 was killed by signal 9")
+}
+
 func TestManyRanksWithFewDescriptors(t *testing.T) {
 	if testing.Short() {
 		t.Skip("starts 256 processes")

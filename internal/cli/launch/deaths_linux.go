@@ -24,8 +24,8 @@ func newDeathWatch() (*deathWatch, error) {
 	return &deathWatch{epoll, make(map[int]int)}, err
 }
 
-// tripwire returns the descriptor to give to rank and then close. The other end
-// stays open for the life of this process.
+// tripwire returns the descriptor to give to rank and then close, until when it
+// cannot trip. The other end stays open for the life of this process.
 func (w *deathWatch) tripwire(rank int) (int, error) {
 	var pipe [2]int
 	if err := unix.Pipe2(pipe[:], unix.O_CLOEXEC); err != nil {

@@ -1,12 +1,14 @@
 package launch
 
 import (
+	"cmp"
 	"encoding/gob"
 	"fmt"
 	"os"
 	"os/signal"
 	"runtime"
 	"strconv"
+	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -14,20 +16,16 @@ import (
 
 // The guardian starts the ranks, adopts whatever they orphan, and supervises
 // the job. Its line to the launcher is a socket, whose descriptor is its one
-// argument. The line carries a spec and then signals one way, and reports the
+// argument. The line carries a spec and then signals one way, and a report the
 // other. However the launcher dies, the line closes, and the guardian kills
-// everything beneath it.
+// everything beneath it. If the guardian dies, the launcher does the same.
 
 // guardianName does not contain "goccl", so that killing the launcher by name
 // leaves the guardian to do its job.
 const guardianName = "rank-guardian"
 
-// A report names the process group of a rank that has started, or else is the
-// last one and gives the job's result.
-type report struct {
-	Started int
-	Verdict *Error
-}
+// A report gives the job's result.
+type report struct{ Verdict *Error }
 
 func init() {
 	if len(os.Args) != 2 || os.Args[0] != guardianName {
@@ -49,7 +47,7 @@ func guard(descriptor string) error {
 	runtime.LockOSThread()
 	unix.CloseOnExec(fd)
 	line := os.NewFile(uintptr(fd), "launcher")
-	requests, reports := gob.NewDecoder(line), gob.NewEncoder(line)
+	requests := gob.NewDecoder(line)
 
 	// Only signals that come through the launcher count. The rest are caught
 	// and dropped, because the ranks would inherit ignoring them.
@@ -58,7 +56,7 @@ func guard(descriptor string) error {
 	signal.Notify(dropped, unix.SIGPIPE)
 	leaveTerminal()
 	_ = os.WriteFile("/proc/self/comm", []byte(guardianName), 0) // ps would show "exe"
-	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
+	if err := adoptOrphans(); err != nil {
 		return fmt.Errorf("becoming a subreaper: %w", err)
 	}
 
@@ -66,22 +64,35 @@ func guard(descriptor string) error {
 	if err := requests.Decode(&job); err != nil {
 		return fmt.Errorf("reading the job: %w", err)
 	}
-	signals := make(chan os.Signal)
-	go func() {
-		for sig := syscall.Signal(0); requests.Decode(&sig) == nil; {
-			signals <- sig
-		}
-		signals <- unix.SIGKILL
-	}()
+	signals := &inbox{queue: make(chan os.Signal, 16)}
+	go signals.fill(requests)
 
-	// A report fails only when there is no launcher left to want it.
-	verdict := runRanks(job, signals, func(pid int) { _ = reports.Encode(report{Started: pid}) })
-	_ = reports.Encode(report{Verdict: verdict})
+	// The report fails only when there is no launcher left to want it.
+	_ = gob.NewEncoder(line).Encode(report{runRanks(job, signals)})
 	return nil
 }
 
+// An inbox holds the launcher's signals until the supervisor takes them.
+type inbox struct {
+	queue chan os.Signal
+	halt  atomic.Int32 // a terminating signal, as soon as one has come
+}
+
+// fill queues each signal on the line, and SIGKILL when the line closes.
+func (in *inbox) fill(line *gob.Decoder) {
+	for sig := syscall.Signal(0); sig != unix.SIGKILL; {
+		if line.Decode(&sig) != nil {
+			sig = unix.SIGKILL
+		}
+		if terminates(sig) {
+			in.halt.Store(int32(sig))
+		}
+		in.queue <- sig
+	}
+}
+
 // runRanks runs the job beneath this process.
-func runRanks(job spec, signals <-chan os.Signal, started func(pid int)) *Error {
+func runRanks(job spec, signals *inbox) *Error {
 	port, holder, err := reservePort()
 	if err != nil {
 		return fault("reserving a port", err)
@@ -94,15 +105,18 @@ func runRanks(job spec, signals <-chan os.Signal, started func(pid int)) *Error 
 		return fault(fmt.Sprintf("starting %d ranks", job.Ranks), err)
 	}
 	environ := job.environ(port)
+	var unfinished *Error
 	for rank := range job.Ranks {
-		pid, failure := ranks.start(rank, environ(rank))
-		if failure != nil {
+		if sig := syscall.Signal(signals.halt.Load()); sig != 0 { // a large job takes seconds to start
+			job.Ranks, unfinished = rank, &Error{-1, signalStatus(sig), "stopped starting ranks after " + describe(sig)}
+			break
+		}
+		if failure := ranks.start(rank, environ(rank)); failure != nil {
 			ranks.signal(unix.SIGKILL)
 			ranks.reap()
 			return failure
 		}
-		started(pid)
 	}
 	go ranks.reap()
-	return supervise(job, ranks, out, signals)
+	return cmp.Or(supervise(job, ranks, out, signals.queue), unfinished)
 }

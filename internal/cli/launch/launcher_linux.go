@@ -19,6 +19,10 @@ var forwarded = []os.Signal{
 
 // run hands the job to a guardian and relays signals until it is done.
 func (j Job) run(job spec, signals <-chan os.Signal) *Error {
+	strangers := children() // such as the tee in "goccl run > >(tee log)"
+	if err := adoptOrphans(); err != nil {
+		return fault("becoming a subreaper", err)
+	}
 	guardian, line, err := j.startGuardian()
 	if err != nil {
 		return fault("starting the guardian process", err)
@@ -28,24 +32,30 @@ func (j Job) run(job spec, signals <-chan os.Signal) *Error {
 	defer close(done)
 	go relay(line, job, signals, done)
 
-	var groups []int
-	for reports := gob.NewDecoder(line); ; {
-		var r report
-		if err := reports.Decode(&r); err != nil {
-			// The ranks died with their parent, but their children did not.
-			for _, group := range groups {
-				_ = unix.Kill(-group, unix.SIGKILL)
+	var r report
+	lost := gob.NewDecoder(line).Decode(&r)
+	err = guardian.Wait()
+	switch {
+	case lost != nil:
+		killChildren(strangers)
+		return fault("lost the guardian process", cmp.Or(err, lost))
+	case err != nil && r.Verdict == nil:
+		return outputFailure(err) // from copying to a writer that is not a file
+	}
+	return r.Verdict
+}
+
+// killChildren kills this process's children, but for those spared, and then
+// the orphans that it adopts from them.
+func killChildren(spared map[int]int) {
+	for killed := true; killed; {
+		killed = false
+		for pid := range children() {
+			if _, spare := spared[pid]; !spare && unix.Kill(pid, unix.SIGKILL) == nil {
+				_, _ = unix.Wait4(pid, nil, 0, nil)
+				killed = true
 			}
-			return fault("lost the guardian process", cmp.Or(guardian.Wait(), err))
 		}
-		if r.Started != 0 {
-			groups = append(groups, r.Started)
-			continue
-		}
-		if err := guardian.Wait(); err != nil && r.Verdict == nil {
-			return outputFailure(err) // from copying to a writer that is not a file
-		}
-		return r.Verdict
 	}
 }
 
@@ -82,7 +92,7 @@ func (j Job) startGuardian() (*exec.Cmd, *os.File, error) {
 }
 
 // relay sends the guardian the job, then each signal. A failed send means that
-// the guardian is gone, which the reader of its reports finds out.
+// the guardian is gone, which the reader of its report finds out.
 func relay(line io.Writer, job spec, signals <-chan os.Signal, done <-chan struct{}) {
 	requests := gob.NewEncoder(line)
 	_ = requests.Encode(job)

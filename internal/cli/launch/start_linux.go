@@ -62,10 +62,10 @@ func newFamily(job spec, out *console) (*family, error) {
 	}, nil
 }
 
-// start starts a rank and returns its process ID. The caller is locked to a
-// thread that lasts as long as the process.
-func (f *family) start(rank int, env []string) (int, *Error) {
-	fail := func(err error) (int, *Error) { return 0, fault(fmt.Sprintf("starting rank %d", rank), err) }
+// start starts a rank. The caller is locked to a thread that lasts as long as
+// the process.
+func (f *family) start(rank int, env []string) *Error {
+	fail := func(err error) *Error { return fault(fmt.Sprintf("starting rank %d", rank), err) }
 	f.files[0] = 0
 	if rank != 0 {
 		null, err := os.Open(os.DevNull)
@@ -102,10 +102,10 @@ func (f *family) start(rank int, env []string) (int, *Error) {
 		Sys:   &syscall.SysProcAttr{Setpgid: true, Pdeathsig: unix.SIGKILL},
 	})
 	if err != nil {
-		return 0, cannotRun(f.job.Argv[0], err)
+		return cannotRun(f.job.Argv[0], err)
 	}
 	f.ranks[pid] = rank
-	return pid, nil
+	return nil
 }
 
 // pipeTo returns a file whose writes arrive at s.

@@ -75,6 +75,9 @@ func inheritedFiles(n int) []uintptr {
 	return files
 }
 
+// adoptOrphans makes this process the parent of descendants that lose theirs.
+func adoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+
 // children maps each child of this process to its process group. It reads every
 // process's entry because not all kernels list a task's children.
 func children() map[int]int {
