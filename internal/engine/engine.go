@@ -158,7 +158,7 @@ func (e *Engine) refuse(ctx context.Context, why *fault.Fault) *Failure {
 	if e.closed {
 		return &Failure{errClosed, true}
 	}
-	if f := e.group.SecondhandFault(); f != nil {
+	if f := e.secondhand(); f != nil {
 		e.reported.Store(true)
 		e.group.Fail(f) // waits for the news to be out
 		return &Failure{f, true}
@@ -172,11 +172,21 @@ func (e *Engine) refuse(ctx context.Context, why *fault.Fault) *Failure {
 
 // fail ends a call that has begun, and with it the communicator.
 func (e *Engine) fail(ctx context.Context, f *fault.Fault) *Failure {
-	f = firsthand(ctx, e.group.Fail(f))
+	if e.group.Fail(f) != f {
+		f = firsthand(ctx, e.secondhand())
+	}
 	e.reported.Store(true)
 	intact := e.run.inputIntact()
 	e.shutLanes()
 	return &Failure{f, intact}
+}
+
+// secondhand returns the group's fault, if any, for a call that did not cause it.
+func (e *Engine) secondhand() *fault.Fault {
+	if f := e.group.Fault(); f != nil && f.Kind == fault.Closed { // by this rank
+		return f
+	}
+	return e.group.SecondhandFault()
 }
 
 // firsthand puts a call's own cancellation before another's. Ranks often share a

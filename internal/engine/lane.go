@@ -160,7 +160,7 @@ func (l *lane) receive(s *step, i int) bool {
 		return false
 	}
 	if want := l.tagFor(s); m.Tag != want || len(m.Data.Bytes) != l.size {
-		l.fault = l.engine.mismatch(want, p.rank, m.Tag)
+		l.fault = l.engine.waiter.investigate(want, p, m.Tag)
 		return false
 	}
 	if room := len(m.Room.Bytes); room != 0 && room != l.size {

@@ -183,7 +183,7 @@ func (o *office) check() bool {
 	}
 	o.group.Fail(o.trouble)
 	o.ports.shutAll()
-	o.end(o.group.SecondhandFault())
+	o.end(o.secondhand())
 	return true
 }
 

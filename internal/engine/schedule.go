@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"math/bits"
-
 	"github.com/goccl/goccl/internal/fault"
 	"github.com/goccl/goccl/internal/kernel"
 	"github.com/goccl/goccl/internal/plan"
@@ -20,7 +18,7 @@ var (
 // A planner keeps the choices and programs of one communicator.
 type planner struct {
 	latest   [plan.NumCollectives]schedule
-	choices  [plan.NumCollectives][2][numClasses]plan.Algorithm  // by whether it is special
+	choices  [plan.NumCollectives][2][plan.NumClasses]plan.Algorithm  // by whether it is special
 	programs [plan.NumCollectives][plan.NumAlgorithms][]*program // by root
 }
 
@@ -57,7 +55,7 @@ func (e *Engine) schedule(s *schedule, call *Call) *fault.Fault {
 	bank, network := len(e.run.lanes[0].stage.bank.Bytes), e.usesNetwork()
 	chunk := min(sharedChunk, bank/p.Width)
 	if network {
-		chunk = min(networkChunk, bank/max(p.Width, p.Intake))
+		chunk = min(networkChunk, bank/p.Width, max(bank/p.Intake, roundUp(unit, cacheLine)))
 	}
 	// A bank counts in whole cache lines.
 	if chunk = chunk / cacheLine * cacheLine / unit * unit; chunk == 0 {
@@ -100,15 +98,18 @@ func (e *Engine) usesNetwork() bool {
 // program returns the program for a call, given the bytes that the cost model
 // goes by.
 func (e *Engine) program(s *Signature, bytes int) (*program, *fault.Fault) {
-	class, typical := classOf(bytes)
+	class := plan.ClassOf(bytes)
 	special := 0
 	if s.Form == Private || s.Op == Custom { // no collective has both
 		special = 1
 	}
 	choice := &e.planner.choices[s.Collective][special][class]
 	if *choice == plan.Auto {
-		request := plan.Request{Collective: s.Collective, Bytes: typical, Private: s.Form == Private, Ordered: e.Reproducible || s.Op == Custom}
+		request := plan.Request{Collective: s.Collective, Bytes: bytes, Private: s.Form == Private, Ordered: e.Reproducible || s.Op == Custom}
 		algorithm, err := plan.Choose(request, e.facts, e.Overrides[s.Collective])
+		if err != nil && !e.Reproducible { // a setting for the built-in operations
+			algorithm, err = plan.Choose(request, e.facts, plan.Auto)
+		}
 		if err != nil {
 			return nil, fault.Invalidf("GOCCL_ALGO: %w", err)
 		}
@@ -123,13 +124,4 @@ func (e *Engine) program(s *Signature, bytes int) (*program, *fault.Fault) {
 		(*byRoot)[s.Root] = &program{Shape: built.Shape, plan: built}
 	}
 	return (*byRoot)[s.Root], nil
-}
-
-// Sizes fall into two classes per power of two, and one choice serves a class.
-const numClasses = 128
-
-// classOf returns the class of a size, and the least size in that class.
-func classOf(bytes int) (class, least int) {
-	shift := max(bits.Len(uint(bytes))-2, 0)
-	return 2*shift + bytes>>shift, bytes >> shift << shift
 }

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -139,54 +138,4 @@ func (e *Engine) examine(p *port, status member.Status) (gone bool, broken *faul
 		broken = fault.New(fault.PeerLost, []int{p.rank}, "the link from rank %d to rank %d broke: %v", e.Rank(), p.rank, err)
 	}
 	return false, broken
-}
-
-func (w *waiter) ask() {
-	for _, p := range w.awaited {
-		w.group.Ask(p.rank)
-	}
-}
-
-// blamed returns the awaited ranks, or those that they wait for in turn.
-func (w *waiter) blamed() []int {
-	var ranks []int
-	for _, p := range w.awaited {
-		if status, _ := w.group.Status(p.rank); len(status.Blames) > 0 && !slices.Contains(status.Blames, w.Rank()) {
-			ranks = append(ranks, status.Blames...)
-		} else {
-			ranks = append(ranks, p.rank)
-		}
-	}
-	slices.Sort(ranks)
-	return slices.Compact(ranks)
-}
-
-// lastWords returns the ranks to blame, if need be after asking once more.
-func (w *waiter) lastWords(ask bool) []int {
-	if !ask {
-		return w.blamed()
-	}
-	w.ask()
-	stale := func(p *port) bool { _, fresh := w.group.Status(p.rank); return !fresh }
-	w.timer.Reset(lastWordsFor)
-	for news := w.group.Changed(); slices.ContainsFunc(w.awaited, stale); news = w.group.Changed() {
-		select {
-		case <-news:
-		case <-w.timer.C:
-			return w.blamed()
-		}
-	}
-	return w.blamed()
-}
-
-func waitedFor(call string, ranks []int, d time.Duration) string {
-	whom := "any rank"
-	if len(ranks) > 0 {
-		whom = fault.Name(ranks...)
-	}
-	return fmt.Sprintf("%s waited %v for %s", call, d.Round(time.Millisecond), whom)
-}
-
-func timedOut(call string, ranks []int, timeout time.Duration) *fault.Fault {
-	return fault.New(fault.TimedOut, ranks, "%s (GOCCL_TIMEOUT)", waitedFor(call, ranks, timeout))
 }

@@ -91,8 +91,8 @@ func Predict(r Request, f Facts) []Prediction {
 }
 
 // Choose returns the algorithm for r: forced unless that is [Auto], and
-// otherwise the one predicted to be fastest. Every rank gets the same answer on
-// any processor.
+// otherwise the one predicted to be fastest for the least size of its class.
+// Every rank gets the same answer on any processor.
 //
 // A forced algorithm that cannot serve a Private request is ignored, since one
 // setting covers the even and uneven forms of a collective. It is an error if it
@@ -108,6 +108,7 @@ func Choose(r Request, f Facts, forced Algorithm) (Algorithm, error) {
 		return Auto, fmt.Errorf("algorithm %v does not fold the operands of %v in rank order; those that do are %s",
 			forced, c, listAlgorithms(r.allows))
 	}
+	r.Bytes = leastInClass(max(r.Bytes, 0))
 	var best Prediction
 	for _, p := range Predict(r, f) {
 		if !p.OnlyForced && (best.Algorithm == Auto || p.Time < best.Time) {

@@ -1,0 +1,67 @@
+package goccl_test
+
+import (
+	"context"
+	"errors"
+	"testing"
+
+	"github.com/goccl/goccl"
+)
+
+// Rank 1 joins in only when rank 0 has shown that it was not held up.
+func TestStartedCollectivesRunInOrder(t *testing.T) {
+	onEachTransport(t, 2, func(ctx context.Context, c *goccl.Comm) (err error) {
+		if c.Rank() == 1 {
+			err = goccl.Recv[int](ctx, c, nil, 0)
+		}
+		value := []int{1}
+		var requests []*goccl.Request
+		for range 10 {
+			requests = append(requests, goccl.StartAllReduce(ctx, c, value, value, goccl.Sum))
+		}
+		if c.Rank() == 0 {
+			if requests[0].Test() {
+				return errors.New("the call is over before rank 1 has made it")
+			}
+			err = goccl.Send[int](ctx, c, nil, 1)
+		}
+		err = errors.Join(err, goccl.AllReduce(ctx, c, value, value, goccl.Sum))
+		if !requests[9].Test() {
+			return errors.New("a blocking call overtook a started one")
+		}
+		return errors.Join(err, goccl.WaitAll(requests...), same("the value", value, []int{1 << 11}))
+	})
+}
+
+func TestCallCancelledBeforeItsTurnKeepsItsNumber(t *testing.T) {
+	onEachTransport(t, 2, func(ctx context.Context, c *goccl.Comm) (err error) {
+		cancelled, cancel := context.WithCancel(ctx)
+		cancel()
+		if c.Rank() == 1 {
+			err = goccl.Recv[int](ctx, c, nil, 0)
+		}
+		first := c.StartBarrier(ctx)
+		err = errors.Join(err, expect(c.StartBarrier(cancelled).Wait(), context.Canceled, "not started"))
+		if c.Rank() == 0 {
+			err = errors.Join(err, goccl.Send[int](ctx, c, nil, 1))
+		}
+		return errors.Join(err, first.Wait(), stillWorks(ctx, c))
+	})
+}
+
+func TestCloseEndsStartedCollectives(t *testing.T) {
+	onEachTransport(t, 2, func(ctx context.Context, c *goccl.Comm) error {
+		if c.Rank() == 1 {
+			return expect(goccl.Recv[int](ctx, c, nil, 0), goccl.ErrAborted, "Close was called")
+		}
+		first, second := c.StartBarrier(ctx), c.StartBarrier(ctx)
+		return errors.Join(c.Close(), expect(first.Wait(), goccl.ErrClosed), expect(second.Wait(), goccl.ErrClosed))
+	})
+}
+
+func TestNilRequestIsOver(t *testing.T) {
+	var r *goccl.Request
+	if !r.Test() || goccl.WaitAll(r) != nil || r.Status() != (goccl.Status{}) {
+		t.Error("a nil request is not a finished one")
+	}
+}
