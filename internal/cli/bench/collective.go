@@ -1,52 +1,109 @@
 package bench
 
 import (
-	"context"
 	"fmt"
 	"strings"
 
 	"github.com/goccl/goccl"
 )
 
-// args are one call's arguments. dst and src both have the row's full size,
-// and are the same slice for a call in place; a collective with a smaller
-// buffer cuts out this rank's block.
-type args[T goccl.Number] struct {
-	ctx      context.Context
-	comm     *goccl.Comm
-	dst, src []T
-	op       goccl.Op
-}
-
-// A collective is something to measure, on elements of type T.
+// A collective is something to measure, on elements of type T. The two
+// patterns of sends and receives count as collectives here.
 type collective[T goccl.Number] struct {
-	name string
+	traits
 	call func(*args[T]) error
-
-	// The rest is only for collectives that move data.
-	hasData bool
-	// busFactor turns size over time into the traffic on each rank's link.
-	busFactor func(ranks float64) float64
-	// wrong counts the wrong elements after a call whose src held p.input.
-	wrong func(a *args[T], p pattern[T]) int
 }
 
 // collectives is the table of all that bench can measure. It is a function
 // because a variable cannot be generic.
 func collectives[T goccl.Number]() []collective[T] {
-	return []collective[T]{
-		{
-			name:      "allreduce",
-			call:      func(a *args[T]) error { return goccl.AllReduce(a.ctx, a.comm, a.dst, a.src, a.op) },
-			hasData:   true,
-			busFactor: func(n float64) float64 { return 2 * (n - 1) / n },
-			wrong:     func(a *args[T], p pattern[T]) int { return mismatches(a.dst, p.result) },
-		},
-		{
-			name: "barrier",
-			call: func(a *args[T]) error { return a.comm.Barrier(a.ctx) },
-		},
+	return []collective[T]{{
+		traits{name: "allreduce", folds: allRanks, bus: othersTwice, want: reduced},
+		func(a *args[T]) error { return goccl.AllReduce(a.ctx, a.comm, a.dst, a.src, a.op) },
+	}, {
+		traits{name: "reduce", folds: allRanks, rooted: true, bus: once, want: onRoot(reduced)},
+		func(a *args[T]) error { return goccl.Reduce(a.ctx, a.comm, a.dst, a.src, a.op, a.root) },
+	}, {
+		traits{name: "reducescatter", folds: allRanks, cut: even, bus: others, want: reducedBlock},
+		func(a *args[T]) error { return goccl.ReduceScatter(a.ctx, a.comm, a.dsts[a.rank], a.src, a.op) },
+	}, {
+		traits{name: "reducescatterv", folds: allRanks, cut: uneven, bus: others, want: reducedBlock},
+		func(a *args[T]) error { return goccl.ReduceScatterV(a.ctx, a.comm, a.dsts[a.rank], a.srcs, a.op) },
+	}, {
+		traits{name: "scan", folds: upToSelf, bus: once, want: reduced},
+		func(a *args[T]) error { return goccl.Scan(a.ctx, a.comm, a.dst, a.src, a.op) },
+	}, {
+		traits{name: "exscan", folds: beforeSelf, bus: once, want: reducedPastFirst},
+		func(a *args[T]) error { return goccl.ExScan(a.ctx, a.comm, a.dst, a.src, a.op) },
+	}, {
+		traits{name: "broadcast", rooted: true, bus: once, want: fromRoot},
+		broadcast[T],
+	}, {
+		traits{name: "allgather", cut: even, bus: others, want: gathered},
+		func(a *args[T]) error { return goccl.AllGather(a.ctx, a.comm, a.dst, a.srcs[a.rank]) },
+	}, {
+		traits{name: "allgatherv", cut: uneven, bus: others, want: gathered},
+		func(a *args[T]) error { return goccl.AllGatherV(a.ctx, a.comm, a.dsts, a.srcs[a.rank]) },
+	}, {
+		traits{name: "gather", rooted: true, cut: even, bus: others, want: onRoot(gathered)},
+		func(a *args[T]) error { return goccl.Gather(a.ctx, a.comm, a.dst, a.srcs[a.rank], a.root) },
+	}, {
+		traits{name: "gatherv", rooted: true, cut: uneven, bus: others, want: onRoot(gathered)},
+		func(a *args[T]) error { return goccl.GatherV(a.ctx, a.comm, a.dsts, a.srcs[a.rank], a.root) },
+	}, {
+		traits{name: "scatter", rooted: true, cut: even, bus: others, want: scattered},
+		func(a *args[T]) error { return goccl.Scatter(a.ctx, a.comm, a.dsts[a.rank], a.src, a.root) },
+	}, {
+		traits{name: "scatterv", rooted: true, cut: uneven, bus: others, want: scattered},
+		func(a *args[T]) error { return goccl.ScatterV(a.ctx, a.comm, a.dsts[a.rank], a.srcs, a.root) },
+	}, {
+		traits{name: "alltoall", cut: even, bus: others, want: transposed},
+		func(a *args[T]) error { return goccl.AllToAll(a.ctx, a.comm, a.dst, a.src) },
+	}, {
+		traits{name: "alltoallv", cut: unevenByPair, bus: others, want: gathered},
+		func(a *args[T]) error { return goccl.AllToAllV(a.ctx, a.comm, a.dsts, a.srcs) },
+	}, {
+		traits{name: "sendrecv", outOfPlaceOnly: true, bus: once, want: fromPrevious},
+		sendRecv[T],
+	}, {
+		traits{name: "pingpong", outOfPlaceOnly: true, roundTrip: true, bus: once, want: fromPartner},
+		pingPong[T],
+	}, {
+		traits{name: "barrier"},
+		func(a *args[T]) error { return a.comm.Barrier(a.ctx) },
+	}}
+}
+
+func broadcast[T goccl.Number](a *args[T]) error {
+	if a.rank == a.root {
+		return goccl.Broadcast(a.ctx, a.comm, a.src, a.root)
 	}
+	return goccl.Broadcast(a.ctx, a.comm, a.dst, a.root)
+}
+
+// sendRecv passes every rank's src one step around the ring.
+func sendRecv[T goccl.Number](a *args[T]) error {
+	return goccl.WaitAll(
+		goccl.StartRecv(a.ctx, a.comm, a.dst, a.previous(), 0),
+		goccl.StartSend(a.ctx, a.comm, a.src, a.next(), 0),
+	)
+}
+
+// pingPong is a message from rank 0 to rank 1, and one in reply.
+func pingPong[T goccl.Number](a *args[T]) error {
+	switch a.rank {
+	case 0:
+		if err := goccl.Send(a.ctx, a.comm, a.src, 1); err != nil {
+			return err
+		}
+		return goccl.Recv(a.ctx, a.comm, a.dst, 1)
+	case 1:
+		if err := goccl.Recv(a.ctx, a.comm, a.dst, 0); err != nil {
+			return err
+		}
+		return goccl.Send(a.ctx, a.comm, a.src, 0)
+	}
+	return nil
 }
 
 // findCollective also knows spellings such as all_reduce and AllReduce.

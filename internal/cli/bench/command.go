@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/goccl/goccl"
@@ -24,11 +25,12 @@ func Command() *cobra.Command {
 		Use:   "bench COLLECTIVE",
 		Short: "Time a collective and check its results",
 		Long: "Time a collective over a range of sizes and check its results.\n\n" +
-			"COLLECTIVE is one of " + strings.Join(collectiveNames(), ", ") + ".\n" +
+			"COLLECTIVE is one of:\n" + listCollectives() + "\n" +
 			"With -n, bench starts that many ranks on this host. Without, it is one rank\n" +
 			"of the job that the environment describes.",
 		Example: "  goccl bench allreduce -n 2\n" +
 			"  goccl bench allreduce -n 4 -b 1K -e 16M -f 4 -d half -o max --alloc\n" +
+			"  goccl bench broadcast -n 3 -r all -e 1M\n" +
 			"  goccl run -n 2 -- goccl bench barrier --json",
 		ValidArgs:    collectiveNames(),
 		SilenceUsage: true,
@@ -60,6 +62,15 @@ func Command() *cobra.Command {
 	return cmd
 }
 
+// listCollectives returns the names as indented lines.
+func listCollectives() string {
+	var list strings.Builder
+	for names := range slices.Chunk(collectiveNames(), 6) {
+		fmt.Fprintln(&list, " ", strings.Join(names, " "))
+	}
+	return list.String()
+}
+
 // start runs this binary once per rank, with the same arguments but for those
 // that belong to the launcher.
 func start(cmd *cobra.Command, cfg *config, job launch.Job) error {
@@ -70,6 +81,9 @@ func start(cmd *cobra.Command, cfg *config, job launch.Job) error {
 		// In nccl-tests, -n is the iteration count.
 		return errors.New("-n starts ranks, but GOCCL_RANK says this process is one already; for iterations use --iters")
 	}
+	if err := cfg.suits(job.Ranks); err != nil {
+		return err
+	}
 	if err := cfg.fits(job.Ranks, host.FreeMemory()); err != nil {
 		return err
 	}
@@ -77,7 +91,7 @@ func start(cmd *cobra.Command, cfg *config, job launch.Job) error {
 	if err != nil {
 		return err
 	}
-	job.Argv = []string{self, cmd.Name(), cfg.collective}
+	job.Argv = []string{self, cmd.Name(), cfg.collective.name}
 	cmd.Flags().Visit(func(f *pflag.Flag) {
 		if f.Name != "ranks" && f.Name != "bind" {
 			job.Argv = append(job.Argv, "--"+f.Name+"="+f.Value.String())

@@ -15,12 +15,12 @@ import (
 type config struct {
 	sizes                 size.Range
 	typeNames, opNames    string
+	root                  rootFlag
 	warmup, iters, checks int // iters is 0 to choose per size
 	alloc, json           bool
 
 	// Set by resolve.
-	collective string
-	hasData    bool
+	collective traits
 	types      []datatype
 	ops        []goccl.Op
 }
@@ -42,6 +42,7 @@ func (c *config) addFlags(f *pflag.FlagSet) {
 	f.VarP(&c.sizes.Step, "stepbytes", "i", "add this to the size between rows, instead of -f")
 	f.StringVarP(&c.typeNames, "datatype", "d", c.typeNames, "element `types`, such as int8 or half,double, or all")
 	f.StringVarP(&c.opNames, "op", "o", c.opNames, "`reductions`, such as prod or min,max, or all")
+	f.VarP(&c.root, "root", "r", "the root, where there is one, or all to try each (default 0)")
 	f.IntVarP(&c.warmup, "warmup_iters", "w", c.warmup, "untimed calls before each measurement")
 	f.IntVar(&c.iters, "iters", 0, "timed calls in each measurement (default: enough for about "+measureTime.String()+")")
 	f.IntVarP(&c.checks, "check", "c", c.checks, "checked calls after each measurement; 0 for none")
@@ -56,7 +57,7 @@ func (c *config) resolve(name string, given func(flag string) bool) error {
 	if err != nil {
 		return err
 	}
-	c.collective, c.hasData = coll.name, coll.hasData
+	c.collective = coll.traits
 
 	switch {
 	case c.warmup < 0:
@@ -75,6 +76,9 @@ func (c *config) resolve(name string, given func(flag string) bool) error {
 	}
 	if c.ops, err = choose("op", c.opNames, ops, func(op goccl.Op) []string { return []string{op.String()} }); err != nil {
 		return err
+	}
+	if !c.collective.reduces() {
+		c.ops = []goccl.Op{goccl.Sum} // one pass over every type
 	}
 	first := c.types[0]
 	c.types = slices.DeleteFunc(c.types, func(t datatype) bool { return len(t.supported(c.ops)) == 0 })
@@ -102,16 +106,6 @@ func (c *config) resolveSizes(given func(flag string) bool) error {
 		return fmt.Errorf("-f is %d; want at least 2, or -i for even steps", s.Factor)
 	case given("stepbytes") && s.Step == 0:
 		return errors.New("-i is 0; want at least 1 byte")
-	}
-	return nil
-}
-
-// fits refuses a run whose buffers, on so many ranks of this host, would take
-// more than free bytes: the kernel would answer by killing some process.
-func (c *config) fits(ranks int, free uint64) error {
-	if c.hasData && uint64(c.sizes.Max) > free/2/uint64(ranks) {
-		return fmt.Errorf("each rank needs two buffers of %v, and this host has %d MiB free for %s; lower -e",
-			c.sizes.Max, free>>20, plural(ranks, "rank"))
 	}
 	return nil
 }

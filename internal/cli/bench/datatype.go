@@ -12,20 +12,20 @@ import (
 var ops = []goccl.Op{goccl.Sum, goccl.Prod, goccl.Min, goccl.Max, goccl.Avg, goccl.And, goccl.Or, goccl.Xor}
 
 var datatypes = []datatype{
-	newType("int8", domain{signed, math.MaxInt8}, toReal[int8]),
-	newType("uint8", domain{unsigned, math.MaxUint8}, toReal[uint8]),
-	newType("int16", domain{signed, math.MaxInt16}, toReal[int16]),
-	newType("uint16", domain{unsigned, math.MaxUint16}, toReal[uint16]),
-	newType("int32", domain{signed, math.MaxInt32}, toReal[int32]),
-	newType("uint32", domain{unsigned, math.MaxUint32}, toReal[uint32]),
-	newType("int64", domain{signed, math.MaxInt64}, toReal[int64]),
-	newType("uint64", domain{unsigned, math.MaxInt64}, toReal[uint64]),
-	newType("int", domain{signed, math.MaxInt}, toReal[int]),
-	newType("uint", domain{unsigned, math.MaxInt}, toReal[uint]),
+	newType("int8", domain{signed, math.MaxInt8}, toInteger[int8]),
+	newType("uint8", domain{unsigned, math.MaxUint8}, toInteger[uint8]),
+	newType("int16", domain{signed, math.MaxInt16}, toInteger[int16]),
+	newType("uint16", domain{unsigned, math.MaxUint16}, toInteger[uint16]),
+	newType("int32", domain{signed, math.MaxInt32}, toInteger[int32]),
+	newType("uint32", domain{unsigned, math.MaxUint32}, toInteger[uint32]),
+	newType("int64", domain{signed, math.MaxInt64}, toInteger[int64]),
+	newType("uint64", domain{unsigned, math.MaxInt64}, toInteger[uint64]),
+	newType("int", domain{signed, math.MaxInt}, toInteger[int]),
+	newType("uint", domain{unsigned, math.MaxInt}, toInteger[uint]),
 	newType("float16", domain{floating, 1 << 11}, toFloat16, "half"),
 	newType("bfloat16", domain{floating, 1 << 8}, toBFloat16),
-	newType("float32", domain{floating, 1 << 24}, toReal[float32], "float"),
-	newType("float64", domain{floating, 1 << 53}, toReal[float64], "double"),
+	newType("float32", domain{floating, 1 << 24}, toFloat[float32], "float"),
+	newType("float64", domain{floating, 1 << 53}, toFloat[float64], "double"),
 	newType("complex64", domain{complexPair, 1 << 24}, toComplex[complex64]),
 	newType("complex128", domain{complexPair, 1 << 53}, toComplex[complex128]),
 }
@@ -41,21 +41,23 @@ type datatype struct {
 // An element is a datatype before erasure.
 type element[T goccl.Number] struct {
 	domain
-	name string
-	from func(exact) T
+	name     string
+	quotient func(v exact, n int64) T // v/n, rounded as Avg does
 }
 
-func newType[T goccl.Number](name string, d domain, from func(exact) T, aliases ...string) datatype {
+func newType[T goccl.Number](name string, d domain, quotient func(exact, int64) T, aliases ...string) datatype {
 	return datatype{d, name, aliases, func(ctx context.Context, r *runner) error {
-		coll, err := findCollective[T](r.cfg.collective)
+		coll, err := findCollective[T](r.cfg.collective.name)
 		if err != nil {
 			return err
 		}
-		return sweep(ctx, r, coll, element[T]{d, name, from})
+		return sweep(ctx, r, coll, element[T]{d, name, quotient})
 	}}
 }
 
 func (t datatype) names() []string { return append([]string{t.name}, t.aliases...) }
+
+func (e element[T]) from(v exact) T { return e.quotient(v, 1) }
 
 func (element[T]) size() int { return int(reflect.TypeFor[T]().Size()) }
 
@@ -89,14 +91,18 @@ func (d domain) supported(ops []goccl.Op) []goccl.Op {
 	})
 }
 
-type realNumber interface {
-	int8 | uint8 | int16 | uint16 | int32 | uint32 | int64 | uint64 | int | uint | float32 | float64
+type integer interface {
+	int8 | uint8 | int16 | uint16 | int32 | uint32 | int64 | uint64 | int | uint
 }
 
-func toReal[T realNumber](v exact) T { return T(v.re) }
+func toInteger[T integer](v exact, n int64) T { return T(v.re / n) }
 
-func toFloat16(v exact) goccl.Float16 { return goccl.NewFloat16(float32(v.re)) }
+func toFloat[T float32 | float64](v exact, n int64) T { return T(v.re) / T(n) }
 
-func toBFloat16(v exact) goccl.BFloat16 { return goccl.NewBFloat16(float32(v.re)) }
+func toFloat16(v exact, n int64) goccl.Float16 { return goccl.NewFloat16(toFloat[float32](v, n)) }
 
-func toComplex[T complex64 | complex128](v exact) T { return T(complex(float64(v.re), float64(v.im))) }
+func toBFloat16(v exact, n int64) goccl.BFloat16 { return goccl.NewBFloat16(toFloat[float32](v, n)) }
+
+func toComplex[T complex64 | complex128](v exact, n int64) T {
+	return T(complex(float64(v.re)/float64(n), float64(v.im)/float64(n)))
+}

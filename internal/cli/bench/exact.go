@@ -15,88 +15,74 @@ type exact struct{ re, im int64 }
 // or product of the norms.
 func (v exact) norm() int64 { return max(v.re, -v.re) + max(v.im, -v.im) }
 
-// operands fills column with random operands, one per rank, and returns their
-// reduction. No grouping or order of them overflows or rounds in the domain,
-// so there is one right answer whatever the algorithm. Where the ranks are too
-// many for that, the last operands are neutral.
-func (d domain) operands(rng *rand.Rand, op goccl.Op, column []exact) exact {
-	ranks := int64(len(column))
+// combine applies op to v and w. For Avg it adds them.
+func (v exact) combine(op goccl.Op, w exact) exact {
 	switch op {
-	case goccl.Sum:
-		return d.terms(rng, d.limit, column)
-	case goccl.Avg:
-		sum := d.terms(rng, d.limit/2, column)
-		if !d.integer() { // spend the other half on making the quotient whole
-			column[0].re -= sum.re % ranks
-			column[0].im -= sum.im % ranks
-		}
-		return exact{sum.re / ranks, sum.im / ranks}
 	case goccl.Prod:
-		return d.factors(rng, column)
-	case goccl.Min, goccl.Max:
-		return d.candidates(rng, op, column)
+		return exact{v.re*w.re - v.im*w.im, v.re*w.im + v.im*w.re}
+	case goccl.Min:
+		return exact{re: min(v.re, w.re)}
+	case goccl.Max:
+		return exact{re: max(v.re, w.re)}
+	case goccl.And:
+		return exact{re: v.re & w.re}
+	case goccl.Or:
+		return exact{re: v.re | w.re}
+	case goccl.Xor:
+		return exact{re: v.re ^ w.re}
 	}
-	return bitPatterns(rng, op, column)
+	return exact{v.re + w.re, v.im + w.im}
 }
 
-// terms draws operands whose norms add up to at most budget.
-func (d domain) terms(rng *rand.Rand, budget int64, column []exact) (sum exact) {
-	each := max(2, budget/int64(len(column)))
-	for i := range column {
-		v := d.draw(rng, min(each, budget))
-		budget -= v.norm()
-		column[i], sum = v, exact{sum.re + v.re, sum.im + v.im}
+// reduce returns the reduction of one or more operands.
+func (e element[T]) reduce(op goccl.Op, column []exact) T {
+	result := column[0]
+	for _, v := range column[1:] {
+		result = result.combine(op, v)
 	}
-	return sum
+	if op == goccl.Avg {
+		return e.quotient(result, int64(len(column)))
+	}
+	return e.from(result)
 }
 
-// factors draws operands whose norms multiply to at most the domain's limit.
-func (d domain) factors(rng *rand.Rand, column []exact) exact {
-	product, budget := exact{re: 1}, d.limit
+// operands fills column with random operands, one per rank. No choice, grouping
+// or order of them overflows or rounds in the domain, so there is one right
+// answer whatever the algorithm. Where the ranks are too many for that, the
+// last operands are neutral.
+func (d domain) operands(rng *rand.Rand, op goccl.Op, column []exact) {
+	budget := d.limit // what the norms still to come may add up or multiply to
 	for i := range column {
-		v := d.draw(rng, min(7, budget))
-		budget /= v.norm()
-		column[i], product = v, exact{product.re*v.re - product.im*v.im, product.re*v.im + product.im*v.re}
-	}
-	return product
-}
-
-func (d domain) candidates(rng *rand.Rand, op goccl.Op, column []exact) (best exact) {
-	for i := range column {
-		v := d.draw(rng, d.limit)
-		column[i] = v
-		if i == 0 || op == goccl.Min && v.re < best.re || op == goccl.Max && v.re > best.re {
-			best = v
-		}
-	}
-	return best
-}
-
-// bitPatterns draws 64-bit operands; a narrower type keeps the low bits.
-func bitPatterns(rng *rand.Rand, op goccl.Op, column []exact) (result exact) {
-	if op == goccl.And {
-		result.re = -1
-	}
-	for i := range column {
-		// With even odds per bit, Or over many ranks would be all ones and And
-		// all zeros, whichever operand went missing.
-		sparse := int64(-1)
-		for range bits.Len(uint(len(column))) {
-			sparse &= int64(rng.Uint64())
-		}
+		var v exact
 		switch op {
+		case goccl.Sum, goccl.Avg:
+			v = d.draw(rng, min(budget, max(2, d.limit/int64(len(column)))))
+			budget -= v.norm()
+		case goccl.Prod:
+			v = d.draw(rng, min(budget, 7))
+			budget /= v.norm()
+		case goccl.Min, goccl.Max:
+			v = d.draw(rng, d.limit)
 		case goccl.And:
-			column[i] = exact{re: ^sparse}
-			result.re &= ^sparse
+			v.re = ^sparseBits(rng, len(column))
 		case goccl.Or:
-			column[i] = exact{re: sparse}
-			result.re |= sparse
-		default:
-			column[i] = exact{re: int64(rng.Uint64())}
-			result.re ^= column[i].re
+			v.re = sparseBits(rng, len(column))
+		case goccl.Xor:
+			v.re = int64(rng.Uint64())
 		}
+		column[i] = v
 	}
-	return result
+}
+
+// sparseBits draws 64 bits, of which a narrower type keeps the low ones. With
+// even odds per bit, Or over many ranks would be all ones, whichever operand
+// went missing.
+func sparseBits(rng *rand.Rand, ranks int) int64 {
+	sparse := int64(-1)
+	for range bits.Len(uint(ranks)) {
+		sparse &= int64(rng.Uint64())
+	}
+	return sparse
 }
 
 // draw returns a value whose norm is from 1 to bound, or zero if bound is.

@@ -18,22 +18,17 @@ func TestOperandsStayExact(t *testing.T) {
 			for _, ranks := range []int{1, 2, 3, 7, 64, 1000} {
 				for range 10 {
 					column := make([]exact, ranks)
-					result := dt.operands(rng, op, column)
+					dt.operands(rng, op, column)
 
-					var sum exact
 					bound, grow := big.NewInt(0), (*big.Int).Add
 					if op == goccl.Prod {
 						bound, grow = big.NewInt(1), (*big.Int).Mul
 					}
 					for _, v := range column {
 						grow(bound, bound, big.NewInt(v.norm()))
-						sum = exact{sum.re + v.re, sum.im + v.im}
 					}
-					if bound.Sign() == 0 && op != goccl.Avg || bound.Cmp(big.NewInt(dt.limit)) > 0 {
+					if bound.Sign() == 0 || bound.Cmp(big.NewInt(dt.limit)) > 0 {
 						t.Fatalf("%s %v, %d ranks: partial results reach %v; want 1 to %d", dt.name, op, ranks, bound, dt.limit)
-					}
-					if n := int64(ranks); op == goccl.Avg && !dt.integer() && sum != (exact{result.re * n, result.im * n}) {
-						t.Fatalf("%s, %d ranks: %v is not the exact mean of a sum of %v", dt.name, ranks, result, sum)
 					}
 				}
 			}
@@ -42,9 +37,9 @@ func TestOperandsStayExact(t *testing.T) {
 }
 
 func TestPatternHidesNoFault(t *testing.T) {
-	e := element[uint8]{domain{unsigned, 255}, "uint8", toReal[uint8]}
+	e := element[uint8]{domain{unsigned, 255}, "uint8", toInteger[uint8]}
 	for _, op := range ops {
-		p, other := newPattern(e, op, 0, 3), newPattern(e, op, 1, 3)
+		p, other := reducePattern(e, op, 0, 3, 3), reducePattern(e, op, 1, 3, 3)
 		if !slices.Equal(p.result, other.result) {
 			t.Errorf("%v: ranks expect different results", op)
 		}

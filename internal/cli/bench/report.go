@@ -24,13 +24,20 @@ type report struct {
 	err  error // the first from out
 }
 
+// What a row shows where its collective has no type, op or root.
+const (
+	none   = "none"
+	noRoot = -1
+)
+
 type row struct {
 	Size       int     `json:"size"`
 	Count      int     `json:"count"`
 	Type       string  `json:"type"`
 	Op         string  `json:"redop"`
+	Root       int     `json:"root"`
 	OutOfPlace *result `json:"out_of_place"`
-	InPlace    *result `json:"in_place"` // nil for a collective without data
+	InPlace    *result `json:"in_place"` // nil if the collective has no such form
 }
 
 type result struct {
@@ -42,12 +49,12 @@ type result struct {
 }
 
 const (
-	rowFormat    = "%1s%11v %11v %10s %5s"
+	rowFormat    = "%1s%11v %11v %10s %5s %5v"
 	resultFormat = "  %10s %7s %7s %6s"
 )
 
 func newReport(out io.Writer, cfg *config, ranks int, transports []string) *report {
-	r := &report{Collective: cfg.collective, Ranks: ranks, Transports: transports, Alloc: cfg.alloc, out: out, json: cfg.json}
+	r := &report{Collective: cfg.collective.name, Ranks: ranks, Transports: transports, Alloc: cfg.alloc, out: out, json: cfg.json}
 	title := r.Collective + ", " + plural(ranks, "rank")
 	if len(transports) > 0 {
 		title += " over " + strings.Join(transports, " and ")
@@ -58,15 +65,15 @@ func newReport(out io.Writer, cfg *config, ranks int, transports []string) *repo
 	names := fmt.Sprintf(resultFormat, "time", "algbw", "busbw", "#wrong")
 	units := fmt.Sprintf(resultFormat, "(us)", "(GB/s)", "(GB/s)", "")
 	r.line("# %s", title)
-	r.line(rowFormat+"%27s%32s", "#", "", "", "", "", "out-of-place", "in-place")
-	r.line(rowFormat+"%s%s", "#", "size", "count", "type", "redop", names, names)
-	r.line(rowFormat+"%s%s", "#", "(B)", "(elements)", "", "", units, units)
+	r.line(rowFormat+"%27s%32s", "#", "", "", "", "", "", "out-of-place", "in-place")
+	r.line(rowFormat+"%s%s", "#", "size", "count", "type", "redop", "root", names, names)
+	r.line(rowFormat+"%s%s", "#", "(B)", "(elements)", "", "", "", units, units)
 	return r
 }
 
 func (r *report) add(w row) {
 	r.Rows = append(r.Rows, w)
-	r.line(rowFormat+"%v%v", "", w.Size, w.Count, w.Type, w.Op, w.OutOfPlace, w.InPlace)
+	r.line(rowFormat+"%v%v", "", w.Size, w.Count, w.Type, w.Op, w.Root, w.OutOfPlace, w.InPlace)
 }
 
 // finish sums up the rows, and returns the first error from writing.

@@ -24,12 +24,15 @@ type runner struct {
 
 // run measures all that cfg asks for. Rank 0 writes the report to out.
 func run(ctx context.Context, comm *goccl.Comm, cfg *config, out io.Writer) error {
+	if err := cfg.suits(comm.Size()); err != nil {
+		return err
+	}
 	if comm.Rank() != 0 {
 		out = io.Discard
 	}
 	r := &runner{comm: comm, cfg: cfg, report: newReport(out, cfg, comm.Size(), transports(comm))}
 	types := cfg.types
-	if !cfg.hasData {
+	if !cfg.collective.hasData() {
 		types = types[:1]
 	}
 	for _, t := range types {
@@ -46,7 +49,7 @@ func run(ctx context.Context, comm *goccl.Comm, cfg *config, out io.Writer) erro
 		return err
 	}
 	if wrong := max(r.wrong, r.report.wrong()); wrong > 0 {
-		return fmt.Errorf("%s gave %s", cfg.collective, plural(wrong, "wrong element"))
+		return fmt.Errorf("%s gave %s", cfg.collective.name, plural(wrong, "wrong element"))
 	}
 	return nil
 }

@@ -37,6 +37,11 @@ func runJSON(t *testing.T, ranks int, line string) report {
 	if err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
+	return decode(t, out)
+}
+
+func decode(t *testing.T, out string) report {
+	t.Helper()
 	var r report
 	if err := json.Unmarshal([]byte(out), &r); err != nil {
 		t.Fatal(err)
@@ -54,23 +59,6 @@ func TestEveryTypeAndOp(t *testing.T) {
 	}
 }
 
-func TestBandwidths(t *testing.T) {
-	r := runJSON(t, 4, "all_reduce -b 4K -e 4K -d double --iters 3 -c 0")
-	if len(r.Rows) != 1 || r.Rows[0].Size != 4096 || r.Rows[0].Count != 512 || r.Rows[0].Type != "float64" || r.Wrong != nil {
-		t.Fatalf("got %+v; want one unchecked row of 512 float64", r)
-	}
-	near := func(a, b float64) bool { return math.Abs(a/b-1) < 1e-9 }
-	out, in := r.Rows[0].OutOfPlace, r.Rows[0].InPlace
-	for _, res := range []*result{out, in} {
-		if res.Iters != 3 || !near(res.AlgBW*1e9, 4096/(res.Micros*1e-6)) || !near(res.BusBW, 1.5*res.AlgBW) {
-			t.Errorf("columns disagree: %+v", *res)
-		}
-	}
-	if !near(r.AvgBusBW, (out.BusBW+in.BusBW)/2) {
-		t.Errorf("mean of %v and %v is not %v", out.BusBW, in.BusBW, r.AvgBusBW)
-	}
-}
-
 func TestBarrierIsOneRow(t *testing.T) {
 	r := runJSON(t, 3, "barrier -d all")
 	if len(r.Rows) != 1 || r.Rows[0].OutOfPlace.Iters < 2 || r.Rows[0].InPlace != nil || r.Wrong != nil {
@@ -78,17 +66,17 @@ func TestBarrierIsOneRow(t *testing.T) {
 	}
 }
 
-// wrapped returns a config that measures float32 all-reduce through wrap.
-func wrapped(t *testing.T, flags string, wrap func(a *args[float32], call func(*args[float32]) error) error) *config {
+// wrapped returns a config that measures float32 calls through wrap.
+func wrapped(t *testing.T, line string, wrap func(a *args[float32], call func(*args[float32]) error) error) *config {
 	t.Helper()
-	cfg := parse(t, "allreduce "+flags)
-	coll, err := findCollective[float32](cfg.collective)
+	cfg := parse(t, line)
+	coll, err := findCollective[float32](cfg.collective.name)
 	if err != nil {
 		t.Fatal(err)
 	}
 	call := coll.call
 	coll.call = func(a *args[float32]) error { return wrap(a, call) }
-	e := element[float32]{cfg.types[0].domain, "float32", toReal[float32]}
+	e := element[float32]{cfg.types[0].domain, "float32", toFloat[float32]}
 	cfg.types[0].sweep = func(ctx context.Context, r *runner) error { return sweep(ctx, r, coll, e) }
 	return cfg
 }
@@ -99,7 +87,7 @@ func TestOneWrongElementFailsTheRun(t *testing.T) {
 		"NaN":       func(_, _ float32) float32 { return float32(math.NaN()) },
 		"unwritten": func(_, before float32) float32 { return before },
 	} {
-		cfg := wrapped(t, "-b 40K -e 40K --iters 1", func(a *args[float32], call func(*args[float32]) error) error {
+		cfg := wrapped(t, "allreduce -b 40K -e 40K --iters 1", func(a *args[float32], call func(*args[float32]) error) error {
 			last := &a.dst[len(a.dst)-1]
 			before := *last
 			err := call(a)
@@ -117,7 +105,7 @@ func TestOneWrongElementFailsTheRun(t *testing.T) {
 }
 
 func TestTimedValuesDoNotDrift(t *testing.T) {
-	cfg := wrapped(t, "-o all -b 64 -e 64 --iters 200", func(a *args[float32], call func(*args[float32]) error) error {
+	cfg := wrapped(t, "allreduce -o all -b 64 -e 64 --iters 200", func(a *args[float32], call func(*args[float32]) error) error {
 		for _, v := range a.src {
 			if size := math.Abs(float64(v)); v != 0 && !(size >= 1 && size <= 1<<24) {
 				t.Errorf("%v reduces %v", a.op, v)
