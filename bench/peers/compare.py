@@ -88,7 +88,9 @@ def parse_args() -> argparse.Namespace:
     parser.add_argument("--peers", help="openmpi,ucx,ucc,mpich,impi,gloo; unset: those that suit the run")
     parser.add_argument("--ranks", type=int, default=2, help="processes")
     parser.add_argument("--net", choices=["shm", "tcp"], default="shm", help="transport")
-    parser.add_argument("--ops", default="allreduce", help="of allreduce,barrier")
+    parser.add_argument(
+        "--ops", default="allreduce", help="of allreduce,reducescatter,allgather,alltoall,broadcast,barrier,pingpong"
+    )
     parser.add_argument("--sizes", default="8,1024,16384,262144,1048576,4194304,67108864", help="bytes")
     parser.add_argument("--repeats", type=int, default=5, help="runs of each contender, interleaved")
     parser.add_argument("--min-mean", type=float, default=0, help="fail below this geometric mean speed-up")

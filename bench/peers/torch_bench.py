@@ -16,21 +16,39 @@ ROUND_US = 20e3
 BACK_TO_BACK_MAX = 4096
 
 
-def operation(op: str, src: torch.Tensor) -> Callable[[], object]:
+def operation(op: str, src: torch.Tensor, dst: torch.Tensor) -> Callable[[int], object]:
+    rank, ranks = dist.get_rank(), dist.get_world_size()
+    part = src.numel() // ranks
+    src_part, dst_part = src[:part], dst[:part]
+    src_all, dst_all = src[: part * ranks], dst[: part * ranks]
+
+    def pingpong(_: int) -> None:
+        if rank == 0:
+            dist.send(src, 1)
+        if rank < 2:
+            dist.recv(dst, 1 - rank)
+        if rank == 1:
+            dist.send(src, 0)
+
     return {
-        "allreduce": lambda: dist.all_reduce(src),
-        "barrier": lambda: dist.barrier(),
+        "allreduce": lambda i: dist.all_reduce(src),
+        "allgather": lambda i: dist.all_gather_into_tensor(dst_all, src_part),
+        "reducescatter": lambda i: dist.reduce_scatter_tensor(dst_part, src_all),
+        "alltoall": lambda i: dist.all_to_all_single(dst_all, src_all),
+        "broadcast": lambda i: dist.broadcast(src, i % ranks),
+        "barrier": lambda i: dist.barrier(),
+        "pingpong": pingpong,
     }[op]
 
 
-def round_us(call: Callable[[], object], src: torch.Tensor, iters: int) -> float:
+def round_us(call: Callable[[int], object], src: torch.Tensor, iters: int) -> float:
     """Returns the slowest rank's mean time per call."""
     if src.nbytes <= BACK_TO_BACK_MAX:
         src.zero_()
         dist.barrier()
         start = time.perf_counter()
-        for _ in range(iters):
-            call()
+        for i in range(iters):
+            call(i)
         total = time.perf_counter() - start
     else:
         total = 0.0
@@ -38,7 +56,7 @@ def round_us(call: Callable[[], object], src: torch.Tensor, iters: int) -> float
             src.fill_(i & 7)
             dist.barrier()
             start = time.perf_counter()
-            call()
+            call(i)
             total += time.perf_counter() - start
     slowest = torch.tensor([total / iters * 1e6], dtype=torch.float64)
     dist.all_reduce(slowest, dist.ReduceOp.MAX)
@@ -46,11 +64,11 @@ def round_us(call: Callable[[], object], src: torch.Tensor, iters: int) -> float
 
 
 def measure(op: str, size: int) -> list[float]:
-    src = torch.zeros(size // 4)
-    call = operation(op, src)
+    src, dst = torch.zeros(size // 4), torch.zeros(size // 4)
+    call = operation(op, src, dst)
     round_us(call, src, 4)
     iters = max(4, int(ROUND_US / round_us(call, src, 4)))
-    return [round_us(call, src, iters) for _ in range(ROUNDS)]
+    return [round_us(call, src, iters) / (2 if op == "pingpong" else 1) for _ in range(ROUNDS)]
 
 
 def main() -> None:
@@ -60,6 +78,8 @@ def main() -> None:
     ranks = dist.get_world_size()
     for op in ops.split(","):
         for size in [0] if op == "barrier" else map(int, sizes.split(",")):
+            if op in ("allgather", "reducescatter", "alltoall") and size // 4 < ranks:
+                continue
             for micros in measure(op, size):
                 if dist.get_rank() == 0:
                     print(f"{op},{ranks},{size},{micros:.3f},0", flush=True)
