@@ -18,8 +18,8 @@ var (
 // A planner keeps the choices and programs of one communicator.
 type planner struct {
 	latest   [plan.NumCollectives]schedule
-	choices  [plan.NumCollectives][2][plan.NumClasses]plan.Algorithm  // by whether it is special
-	programs [plan.NumCollectives][plan.NumAlgorithms][]*program // by root
+	choices  [plan.NumCollectives][2][plan.NumClasses]plan.Algorithm // by whether it is special
+	programs [plan.NumCollectives][plan.NumAlgorithms][]*program     // by root
 }
 
 // A schedule is how calls with one signature are carried out. Its program and

@@ -88,7 +88,7 @@ func (j *Job) NewEngine(id uint64, ranks []int) (*engine.Engine, error) {
 	g := j.member.NewGroup(id, ranks)
 	e, err := j.newEngine(g)
 	if err != nil {
-		g.Fail(fault.New(fault.Aborted, []int{g.Rank}, "rank %d: %w", g.Rank, err))
+		err = g.Fail(fault.New(fault.Aborted, []int{g.Rank}, "rank %d: %w", g.Rank, err))
 		g.Close(nil)
 	}
 	return e, err
