@@ -16,30 +16,27 @@ const (
 	inputs = window * width
 	hidden = 96
 
-	numParams = vocab*width + (inputs+1)*hidden + (hidden+1)*vocab
+	// Where the layers lie among the parameters, after the embedding.
+	hidStart  = vocab * width
+	outStart  = hidStart + (inputs+1)*hidden
+	numParams = outStart + (hidden+1)*vocab
 )
 
 // A model predicts a byte from the window before it: the window's embeddings,
 // side by side, pass through one tanh layer and then a softmax. A gradient has
 // the same shape, so it is a model too.
 type model struct {
-	params    []float64 // backs all the rest, so that one all-reduce covers them
+	params    []float64 // backs all the rest
 	embedding *mat.Dense
 	hid, out  layer
 }
 
 func newModel(params []float64) *model {
-	rest := params
-	next := func(n int) []float64 {
-		part := rest[:n]
-		rest = rest[n:]
-		return part
-	}
 	return &model{
 		params:    params,
-		embedding: mat.NewDense(vocab, width, next(vocab*width)),
-		hid:       layer{mat.NewDense(inputs, hidden, next(inputs*hidden)), next(hidden)},
-		out:       layer{mat.NewDense(hidden, vocab, next(hidden*vocab)), next(vocab)},
+		embedding: mat.NewDense(vocab, width, params[:hidStart]),
+		hid:       newLayer(inputs, hidden, params[hidStart:outStart]),
+		out:       newLayer(hidden, vocab, params[outStart:]),
 	}
 }
 
@@ -72,10 +69,14 @@ func (m *model) forward(examples [][]byte) (x, h, p *mat.Dense) {
 
 // gradient returns weight times the summed cross-entropy of the examples, and
 // sets grad to the gradient of that. An example is a window and the byte after.
-func (m *model) gradient(grad *model, examples [][]byte, weight float64) (loss float64) {
+//
+// It hands each layer's part of grad to finished as soon as that is known, last
+// layer first, and does not touch the part again.
+func (m *model) gradient(grad *model, examples [][]byte, weight float64, finished func(part []float64)) (loss float64) {
 	clear(grad.params)
 	if len(examples) == 0 {
-		return 0 // more ranks than examples
+		// A rank without a share must still finish the same parts as the others.
+		examples, weight = [][]byte{make([]byte, window+1)}, 0
 	}
 	x, h, d := m.forward(examples)
 
@@ -87,13 +88,18 @@ func (m *model) gradient(grad *model, examples [][]byte, weight float64) (loss f
 		floats.Scale(weight, row)
 	}
 	d = m.out.backward(grad.out, h, d)
+	finished(grad.params[outStart:])
+
 	d.Apply(func(i, j int, v float64) float64 { return v * (1 - h.At(i, j)*h.At(i, j)) }, d)
 	d = m.hid.backward(grad.hid, x, d)
+	finished(grad.params[hidStart:outStart])
+
 	for i, example := range examples {
 		for j, b := range example[:window] {
 			floats.Add(grad.embedding.RawRowView(int(b)), d.RawRowView(i)[j*width:][:width])
 		}
 	}
+	finished(grad.params[:hidStart])
 	return loss
 }
 
@@ -108,33 +114,6 @@ func (m *model) sample(prompt []byte, n int, seed uint64) []byte {
 		text = append(text, byte(b))
 	}
 	return text[len(prompt):]
-}
-
-// A layer maps each row x to x·weights + bias.
-type layer struct {
-	weights *mat.Dense
-	bias    []float64
-}
-
-func (l layer) forward(x *mat.Dense) *mat.Dense {
-	var y mat.Dense
-	y.Mul(x, l.weights)
-	for i := range y.RawMatrix().Rows {
-		floats.Add(y.RawRowView(i), l.bias)
-	}
-	return &y
-}
-
-// backward takes the loss's derivative by the layer's output and returns the
-// one by its input x. It fills in grad, which must be zero.
-func (l layer) backward(grad layer, x, dy *mat.Dense) *mat.Dense {
-	grad.weights.Mul(x.T(), dy)
-	for i := range dy.RawMatrix().Rows {
-		floats.Add(grad.bias, dy.RawRowView(i))
-	}
-	var dx mat.Dense
-	dx.Mul(dy, l.weights.T())
-	return &dx
 }
 
 func softmax(row []float64) {

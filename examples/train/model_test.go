@@ -3,8 +3,11 @@ package main
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 )
+
+func ignore([]float64) {}
 
 func TestGradientMatchesFiniteDifferences(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
@@ -12,7 +15,7 @@ func TestGradientMatchesFiniteDifferences(t *testing.T) {
 	// Repeated bytes make several windows add to one embedding.
 	examples := [][]byte{[]byte("abracadab"), []byte("cadabra!\xff"), []byte("\x00aaaaaaaa")}
 	grad, scratch := newModel(make([]float64, numParams)), newModel(make([]float64, numParams))
-	m.gradient(grad, examples, 0.25)
+	m.gradient(grad, examples, 0.25, ignore)
 
 	for _, part := range []struct {
 		name string
@@ -31,14 +34,24 @@ func TestGradientMatchesFiniteDifferences(t *testing.T) {
 			i := rng.IntN(len(params))
 			was := params[i]
 			params[i] = was + h
-			above := m.gradient(scratch, examples, 0.25)
+			above := m.gradient(scratch, examples, 0.25, ignore)
 			params[i] = was - h
-			below := m.gradient(scratch, examples, 0.25)
+			below := m.gradient(scratch, examples, 0.25, ignore)
 			params[i] = was
 
 			if got, want := part.of(grad)[i], (above-below)/(2*h); math.Abs(got-want) > 1e-8 {
 				t.Errorf("%s[%d]: gradient %g, finite difference %g", part.name, i, got, want)
 			}
 		}
+	}
+}
+
+// A part that changed after it was finished would race with its all-reduce.
+func TestFinishedPartsAreFinal(t *testing.T) {
+	m, grad := randomModel(rand.New(rand.NewPCG(1, 2))), newModel(make([]float64, numParams))
+	var seen []float64
+	m.gradient(grad, [][]byte{[]byte("abracadab")}, 1, func(part []float64) { seen = slices.Concat(part, seen) })
+	if !slices.Equal(seen, grad.params) {
+		t.Error("the finished parts, from last to first, are not the gradient")
 	}
 }

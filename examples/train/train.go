@@ -14,22 +14,21 @@ import (
 // step. Every rank must call it with the same cfg and text.
 //
 // The ranks start from the same weights and draw the same batches, because
-// they share a seed. Each finds the gradient of its share of the batch, and an
-// all-reduce adds the shares up. goccl gives every rank the same bits, so all
+// they share a seed. Each finds the gradient of its share of the batch, and
+// all-reduces add the shares up. goccl gives every rank the same bits, so all
 // take the same step and the weights themselves never need to be sent.
 func train(ctx context.Context, comm *goccl.Comm, cfg config, text []byte, report func(step int, loss float64)) (_ *model, err error) {
 	rng := rand.New(rand.NewPCG(cfg.seed, 0))
 	m := randomModel(rng)
 	opt := newAdam(cfg.rate, numParams)
 
-	// Any slice would do, but ranks on one host reach Alloc memory without a
-	// copy. The loss rides behind the gradient, which saves a second call.
-	sums, err := goccl.Alloc[float64](comm, numParams+1)
+	// Any slice would do, but ranks on one host reach Alloc memory without a copy.
+	sums, err := goccl.Alloc[float64](comm, numParams)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, goccl.Free(comm, sums)) }()
-	grad, loss := newModel(sums[:numParams]), &sums[numParams]
+	grad := newModel(sums)
 
 	// Shares differ in length when the ranks do not divide the batch, so each
 	// is weighted by the whole batch and they are summed, not averaged.
@@ -41,17 +40,30 @@ func train(ctx context.Context, comm *goccl.Comm, cfg config, text []byte, repor
 		for i := range batch {
 			batch[i] = text[rng.IntN(len(text)-window):][:window+1]
 		}
-		*loss = m.gradient(grad, share, weight)
-		if err := goccl.AllReduce(ctx, comm, sums, sums, goccl.Sum); err != nil {
+		loss, err := summedGradient(ctx, comm, m, grad, share, weight)
+		if err != nil {
 			return nil, err
 		}
-		if math.IsNaN(*loss) || math.IsInf(*loss, 0) {
-			return nil, fmt.Errorf("the loss is %v at step %d; try a lower -rate", *loss, step)
+		if math.IsNaN(loss) || math.IsInf(loss, 0) {
+			return nil, fmt.Errorf("the loss is %v at step %d; try a lower -rate", loss, step)
 		}
 		opt.update(m.params, grad.params)
-		report(step, *loss)
+		report(step, loss)
 	}
 	return m, nil
+}
+
+// summedGradient is m.gradient added up over the ranks. Each layer's sum travels
+// while the backward pass goes on to the layer before.
+func summedGradient(ctx context.Context, comm *goccl.Comm, m, grad *model, share [][]byte, weight float64) (float64, error) {
+	var requests []*goccl.Request
+	startSum := func(part []float64) {
+		requests = append(requests, goccl.StartAllReduce(ctx, comm, part, part, goccl.Sum))
+	}
+	loss := []float64{m.gradient(grad, share, weight, startSum)}
+	startSum(loss)
+	err := goccl.WaitAll(requests...)
+	return loss[0], err
 }
 
 // adam is the optimizer of Kingma and Ba. It keeps running means of each
