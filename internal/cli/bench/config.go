@@ -83,8 +83,11 @@ func (c *config) resolve(name string, given func(flag string) bool) error {
 	first := c.types[0]
 	c.types = slices.DeleteFunc(c.types, func(t datatype) bool { return len(t.supported(c.ops)) == 0 })
 	if len(c.types) == 0 {
-		valid := strings.ReplaceAll(strings.Trim(fmt.Sprint(first.supported(ops)), "[]"), " ", ", ")
-		return fmt.Errorf("%v is meaningless on %s; valid for it: %s", c.ops[0], first.name, valid)
+		var valid []string
+		for _, op := range first.supported(ops) {
+			valid = append(valid, op.String())
+		}
+		return fmt.Errorf("%v is meaningless on %s; valid for it: %s", c.ops[0], first.name, strings.Join(valid, ", "))
 	}
 	return nil
 }
