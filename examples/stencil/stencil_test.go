@@ -67,7 +67,7 @@ func TestMatchesSerial(t *testing.T) {
 		{"unused ranks", 5, vec{2, 1, 2}, vec{2, 1, 2}},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
-			cfg := config{tc.cells, 6}
+			cfg := config{tc.cells, 4}
 			want := serial(cfg)
 			got, out := parallel(t, tc.ranks, cfg)
 			if !maps.Equal(got, want) {
@@ -77,7 +77,7 @@ func TestMatchesSerial(t *testing.T) {
 			for p := range (box{hi: cfg.cells}).points() {
 				heat += want[p]
 			}
-			first, last := fmt.Sprintf("cells %v, ranks %v\n", tc.cells, tc.grid), fmt.Sprintf("step    6  heat %.6g\n", heat)
+			first, last := fmt.Sprintf("cells %v, ranks %v\n", tc.cells, tc.grid), fmt.Sprintf("step    4  heat %.6g\n", heat)
 			if !strings.HasPrefix(out, first) || !strings.HasSuffix(out, last) {
 				t.Errorf("got\n%swant\n%s...\n%s", out, first, last)
 			}

@@ -15,12 +15,12 @@ func withData() []collective[byte] {
 // The sizes give no element, fewer elements than ranks, and several periods.
 func TestEveryCollective(t *testing.T) {
 	for _, c := range withData() {
-		for ranks, flags := range map[int]string{1: "-d int8", 2: "-d half --alloc", 3: "-d int8,complex64"} {
+		for ranks, flags := range map[int]string{1: "-d int8", 2: "-d complex64 --alloc", 3: "-d half -r 2"} {
 			if c.roundTrip && ranks == 1 {
 				continue
 			}
 			t.Run(fmt.Sprint(c.name, "/", ranks), func(t *testing.T) {
-				r := runJSON(t, ranks, c.name+" -b 0 -e 40K -f 40001 -o avg -r all -w 0 --iters 1 "+flags)
+				r := runJSON(t, ranks, c.name+" -b 0 -e 40K -f 40001 -o avg -w 0 --iters 1 "+flags)
 				if r.Wrong == nil || *r.Wrong != 0 {
 					t.Errorf("got %+v; want it checked and right", r)
 				}

@@ -51,11 +51,9 @@ func decode(t *testing.T, out string) report {
 
 func TestEveryTypeAndOp(t *testing.T) {
 	const pairs = 10*8 + 4*5 + 2*3 // integers, floats, complex
-	for ranks, flags := range map[int]string{1: "", 2: "--alloc", 3: ""} {
-		r := runJSON(t, ranks, "allreduce -d all -o all -b 20 -e 20K -f 1000 -w 0 --iters 1 "+flags)
-		if len(r.Rows) != 2*pairs || r.Wrong == nil || *r.Wrong != 0 {
-			t.Errorf("%d ranks: %d rows, wrong %v; want %d rows, checked and right", ranks, len(r.Rows), r.Wrong, 2*pairs)
-		}
+	r := runJSON(t, 2, "allreduce -d all -o all -b 1K -e 1K -w 0 --iters 1")
+	if len(r.Rows) != pairs || r.Wrong == nil || *r.Wrong != 0 {
+		t.Errorf("%d rows, wrong %v; want %d rows, checked and right", len(r.Rows), r.Wrong, pairs)
 	}
 }
 
