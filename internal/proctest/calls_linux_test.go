@@ -13,8 +13,6 @@ const (
 	// slack is added to every deadline that the library promises, for the sake
 	// of a loaded machine.
 	slack = 3 * time.Second
-	// settle is long enough for a waiting rank to have gone to sleep.
-	settle = 50 * time.Millisecond
 )
 
 // A call is one step on one rank.
@@ -77,10 +75,24 @@ func (cs calls) each(judge func(*call) bool, want string, args ...any) calls {
 	return cs
 }
 
-// blocked checks that the calls do not end by themselves.
-func (cs calls) blocked() calls { cs[0].t.Helper(); return cs.blockedFor(settle) }
+// blocked returns once the ranks have gone to sleep inside their calls.
+func (cs calls) blocked() calls {
+	cs[0].t.Helper()
+	deadline := time.Now().Add(patience)
+	for quiet := 0; quiet < 3; quiet++ {
+		cs.goOnFor(5 * time.Millisecond)
+		if slices.ContainsFunc(cs, (*call).busy) {
+			quiet = 0
+		}
+		if time.Now().After(deadline) {
+			cs[0].t.Fatal("the waiting ranks never went to sleep")
+		}
+	}
+	return cs
+}
 
-func (cs calls) blockedFor(d time.Duration) calls {
+// goOnFor lets time pass, in which none of the calls may end.
+func (cs calls) goOnFor(d time.Duration) calls {
 	cs[0].t.Helper()
 	time.Sleep(d)
 	for _, c := range cs {
@@ -105,12 +117,11 @@ func (cs calls) fail(kind error, blamed ...int) calls {
 func (c *call) is(kind error) bool { return slices.Contains(c.Kinds, kind.Error()) }
 
 // saying checks that the errors contain all the phrases.
-func (cs calls) saying(phrases ...string) calls {
+func (cs calls) saying(phrases ...string) {
 	cs[0].t.Helper()
 	for _, phrase := range phrases {
 		cs.each(func(c *call) bool { return strings.Contains(c.Error, phrase) }, "it to say %q", phrase)
 	}
-	return cs
 }
 
 // endWithin checks that the calls end no later than promised from now.

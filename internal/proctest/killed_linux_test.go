@@ -71,7 +71,7 @@ func TestKilledInFullFlow(t *testing.T) {
 				job.do(allReduce(small))
 				loop := repeat(allReduce(50_000))
 				job[victim].start(loop)
-				busy := job.except(victim).start(loop).blocked()
+				busy := job.except(victim).start(loop).goOnFor(50 * time.Millisecond)
 				job[victim].kill()
 				for _, c := range busy {
 					calls{c}.endWithin(time.Second).fail(goccl.ErrPeerLost, victim)
