@@ -28,11 +28,11 @@ var untouched = plain(func(context.Context) error {
 	return nil
 })
 
-// Rank 1 is stopped inside its call, so the first thing it finds on waking is
-// rank 0's loan. It must neither write there, nor pass off what is there now as
-// a result.
-func TestBuffersComeBack(t *testing.T) {
-	const count = 1 << 20
+// overLoans runs a test for each call in which rank 0 lends memory to rank 1. The
+// test begins once rank 0 has given that call up. Rank 1 is stopped inside its
+// own, so the first thing that it finds on waking is the loan.
+func overLoans(t *testing.T, test func(lender *process, wakePeer func())) {
+	const count = 1 << 16 // enough to be lent, and so little that all of it is at once
 	both := func(name string, root int) [2]step {
 		s := perform(collective{name, count, root})
 		return [2]step{s, s}
@@ -46,24 +46,31 @@ func TestBuffersComeBack(t *testing.T) {
 		"Send":      {send(message{1, count}), recv(message{0, count})},
 	} {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
 			job := newJob(t, 2, "GOCCL_TRANSPORT=shm")
 			lender, sleeper := job[0], job[1]
 			job.do(useAlloc)
-			append(lender.start(steps[0]), sleeper.start(steps[1])...).succeed() // they map each other's memory
-			job.do(freeAll)
+			// After a first call, the sleeper has the lender's heap mapped.
+			append(lender.start(steps[0]), sleeper.start(steps[1])...).succeed()
 
 			late := sleeper.start(steps[1]).blocked()
 			sleeper.stop()
 			lending := lender.start(steps[0]).blocked()
 			lender.do(cancel)
 			lending.endWithin(0).fail(context.Canceled, 1)
-			lender.do(overwrite)
 
-			sleeper.resume()
-			late.each(func(c *call) bool { return c.Error == "" || c.is(goccl.ErrAborted) }, "a right result or an abort")
-			sleeper.do(leave)
-			lender.do(untouched, leave, untouched, freeAll)
+			test(lender, func() {
+				sleeper.resume()
+				late.each(func(c *call) bool { return c.Error == "" || c.is(goccl.ErrAborted) }, "a right result or an abort")
+				sleeper.do(leave)
+			})
 		})
 	}
+}
+
+func TestBuffersComeBack(t *testing.T) {
+	overLoans(t, func(lender *process, wakePeer func()) {
+		lender.do(overwrite)
+		wakePeer()
+		lender.do(untouched, leave, untouched, freeAll)
+	})
 }
