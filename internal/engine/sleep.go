@@ -113,9 +113,12 @@ func (w *waiter) watch(r *run) (verdict, broken *fault.Fault) {
 		if f := w.compare(p.rank, status); f != nil {
 			return f, nil
 		}
-		if gone, mystery := w.examine(p, status); gone {
+		switch gone, mystery := w.examine(p, status); {
+		case !gone && mystery == nil:
+		case !slices.Contains(r.awaited(nil), p): // its last message has come meanwhile
+		case gone:
 			verdict = fault.New(fault.PeerLost, []int{p.rank}, "rank %d %s, and is needed for %s", p.rank, status.Gone, r.describe())
-		} else if mystery != nil {
+		default:
 			broken = mystery
 		}
 	}

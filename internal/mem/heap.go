@@ -92,8 +92,10 @@ func Free(buf []byte) error {
 	}
 	b := heap.blocks[at]
 	heap.blocks = slices.Delete(heap.blocks, at, at+1)
-	err := b.pages.discard()
-	if err == nil && !b.orphaned {
+	var err error
+	if b.orphaned {
+		err = b.pages.forget()
+	} else if err = b.pages.discard(); err == nil {
 		b.chunk.free.put(b.pages.Offset(), len(b.pages.Bytes))
 	}
 	if b.chunk.live--; b.chunk.live == 0 {

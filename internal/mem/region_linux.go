@@ -60,11 +60,12 @@ func (r *Region) commit(offset, size int) error {
 // discard gives the pages back to the system. They read as zero afterwards.
 func (s Span) discard() error {
 	const punch = unix.FALLOC_FL_PUNCH_HOLE | unix.FALLOC_FL_KEEP_SIZE
-	return errors.Join(
-		unix.Fallocate(s.Region.file, punch, int64(s.Offset()), int64(len(s.Bytes))),
-		unix.Madvise(s.Bytes, unix.MADV_DONTNEED), // drops private copies too
-	)
+	return unix.Fallocate(s.Region.file, punch, int64(s.Offset()), int64(len(s.Bytes)))
 }
+
+// forget drops this process's private copies, and leaves the region's pages as
+// they are: a stalled peer may yet read its result from them.
+func (s Span) forget() error { return unix.Madvise(s.Bytes, unix.MADV_DONTNEED) }
 
 // privatize replaces whole shared pages by private copies at the same address.
 // The swap is one system call, so other readers never see a gap.

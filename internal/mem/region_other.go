@@ -21,3 +21,5 @@ func (s Span) discard() error {
 }
 
 func privatize([]byte) error { return nil }
+
+func (s Span) forget() error { return nil }

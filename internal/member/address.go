@@ -24,15 +24,18 @@ func (m *Member) swapAddresses(ctx context.Context, oneHost bool, r route) error
 	m.listen(l)
 	type endpoint struct {
 		IP   netip.Addr
+		Twin netip.Addr
 		Port int
 	}
-	endpoints, err := Exchange(ctx, m, endpoint{r.here, l.Addr().(*net.TCPAddr).Port})
+	endpoints, err := Exchange(ctx, m, endpoint{r.here, twin(r.here), l.Addr().(*net.TCPAddr).Port})
 	for rank, e := range endpoints {
 		switch {
 		case m.sameHost(rank):
 			e.IP = netip.AddrFrom4([4]byte{127, 0, 0, 1})
 		case m.peers[rank].host == 0 || !e.IP.IsValid():
 			e.IP = r.there
+		case e.IP.Is4() != r.here.Is4() && e.Twin.IsValid():
+			e.IP = e.Twin
 		}
 		m.peers[rank].address = net.JoinHostPort(e.IP.String(), strconv.Itoa(e.Port))
 	}
@@ -56,3 +59,24 @@ func isLoopback(address string) bool {
 }
 
 func ipOf(addr net.Addr) netip.Addr { return addr.(*net.TCPAddr).AddrPort().Addr().Unmap() }
+
+// twin returns an address of the other family on the interface that has ip.
+func twin(ip netip.Addr) netip.Addr {
+	interfaces, _ := net.Interfaces()
+	for _, i := range interfaces {
+		var other netip.Addr
+		mine := false
+		addrs, _ := i.Addrs()
+		for _, a := range addrs {
+			p, _ := netip.ParsePrefix(a.String())
+			mine = mine || p.Addr() == ip
+			if !other.IsValid() && p.Addr().IsGlobalUnicast() && p.Addr().Is4() != ip.Is4() {
+				other = p.Addr()
+			}
+		}
+		if mine {
+			return other
+		}
+	}
+	return netip.Addr{}
+}
