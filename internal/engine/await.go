@@ -15,6 +15,10 @@ const finishFor = 50 * time.Millisecond
 func (e *Engine) Transfer(ctx context.Context, order *Order) *Failure {
 	o := &e.office
 	o.lock()
+	if o.dash(ctx, order) {
+		o.unlock()
+		return nil
+	}
 	t, f := o.place(ctx, order)
 	if t != nil {
 		o.await(ctx, t)

@@ -55,7 +55,7 @@ func (e *Engine) doLast(ctx context.Context, call *Call) *Failure {
 		if !e.busy.TryLock() { // unless the backlog has just emptied
 			return &Failure{errConcurrent, true}
 		}
-		return e.doAndUnlock(ctx, call)
+		return e.doGuarded(ctx, call)
 	}
 	s := b.add(ctx, call)
 	b.awaited = true

@@ -71,11 +71,17 @@ type Signature struct {
 	Digest     uint64 // of the counts, if Uneven
 }
 
+// equals is ==, whose wide loads would stall on the stores that have just set s.
+func (s *Signature) equals(t *Signature) bool {
+	return s.Count == t.Count && s.Collective == t.Collective && s.Type == t.Type && s.Op == t.Op && s.Root == t.Root &&
+		s.ElemSize == t.ElemSize && s.Form == t.Form && s.Purpose == t.Purpose && s.Digest == t.Digest
+}
+
 // words is a signature as it travels: the count, the rest, and a hash of both.
-type words [3]uint64
+type words struct{ count, rest, hash uint64 }
 
 // refused stands for a call that was turned down.
-var refused = words{1: 1<<64 - 1, 2: 1<<64 - 1}
+var refused = words{rest: 1<<64 - 1, hash: 1<<64 - 1}
 
 const sizeBits = 22 // of the element size that travel for display; the hash has them all
 
@@ -87,7 +93,7 @@ func (s *Signature) encode() words {
 
 // describe writes the signature in the first two words of a tag.
 func describe(count, rest uint64) string {
-	if rest == refused[1] {
+	if rest == refused.rest {
 		return "a call that it refused for its arguments or its context"
 	}
 	s := Signature{

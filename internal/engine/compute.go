@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"time"
+
 	"github.com/goccl/goccl/internal/fault"
 	"github.com/goccl/goccl/internal/kernel"
 	"github.com/goccl/goccl/internal/mem"
@@ -23,9 +25,13 @@ func (l *lane) compute(s *step) bool {
 		if !l.prepare(s) {
 			return false
 		}
-		if l.staged() {
+		if l.staged {
 			staged = l.out.Data.Bytes
 		}
+	}
+	var began time.Time
+	if l.bypass = false; staged != nil && l.cold {
+		l.bypass, began = l.gauge.before(l.size)
 	}
 	at := 0
 	for i, block := range s.blocks {
@@ -33,6 +39,9 @@ func (l *lane) compute(s *step) bool {
 			l.computeChunk(s, i, at, n, staged)
 			at += n
 		}
+	}
+	if !began.IsZero() {
+		l.gauge.after(l.size*len(s.from), began)
 	}
 	return true
 }
@@ -72,7 +81,7 @@ func (l *lane) computeChunk(s *step, i, at, n int, staged []byte) {
 		}
 	}
 	if staged != nil {
-		dsts = append(dsts, staged[at:at+n])
+		add(staged[at:at+n], l.bypass)
 	}
 	l.srcs, l.dsts = srcs, dsts
 
@@ -98,16 +107,15 @@ func (l *lane) foldCustom(dsts, srcs [][]byte) {
 	kernel.Copy(dsts, l.accumulator, 0)
 }
 
-func (l *lane) staged() bool { return l.loan == &l.stage.bank.loans }
-
 // sendsHome reports whether the step's message is read from its own buffer.
-func (l *lane) sendsHome(s *step) bool { return len(s.targets) > 0 && !l.staged() && !l.allPlaced }
+func (l *lane) sendsHome(s *step) bool { return len(s.targets) > 0 && !l.staged && !l.allPlaced }
 
 // prepare decides where the step's message will lie: where it is anyway, if
 // every target can take it from there, and otherwise on the stage.
 func (l *lane) prepare(s *step) bool {
 	m := &l.out
-	m.Tag, m.Role, l.loan = l.tagFor(s), transport.Plain, nil
+	m.Tag, m.Role, m.InCell = l.tagFor(s), transport.Plain, false
+	l.loan, l.staged, l.cold = nil, false, false
 	inline := transport.MaxMessage
 	l.allPlaced = true
 	for i := range s.targets {
@@ -130,6 +138,7 @@ func (l *lane) prepare(s *step) bool {
 		m.Data = mem.Span{Bytes: l.chunkAt(s, s.home, 0, l.size)}
 	case atHome && l.mayLend(s) && l.lend(s, s.home, &m.Data):
 		l.loan = &l.callerLoans
+	case len(s.targets) == 1 && !s.asks && l.takeCell(s.targets[0].port):
 	default:
 		var err error
 		if m.Data, l.blocker, err = l.stage.take(l.size, l.schedule.stage); err != nil {
@@ -138,12 +147,19 @@ func (l *lane) prepare(s *step) bool {
 		if err != nil || l.blocker != nil {
 			return false
 		}
-		l.loan = &l.stage.bank.loans
+		l.loan, l.staged, l.cold = &l.stage.bank.loans, true, inline < transport.MaxMessage
 	}
 	if s.asks && l.size > 0 {
 		l.offerRoom(s, inline)
 	}
 	return true
+}
+
+func (l *lane) takeCell(p *port) bool {
+	l.out.Data = mem.Span{Bytes: p.cell(l.size)}
+	l.staged = l.out.Data.Bytes != nil
+	l.out.InCell = l.staged
+	return l.staged
 }
 
 func (l *lane) mayLend(s *step) bool {
@@ -181,8 +197,8 @@ func (l *lane) offerRoom(s *step, inline int) {
 		l.touched = true
 	case l.size >= lendQuestionFrom && l.lend(s, plan.Output, &m.Room):
 		l.touched = true
-	case l.staged() && l.engine.Size() <= writeBackUpTo:
-		m.Room = m.Data
+	case l.staged && l.engine.Size() <= writeBackUpTo:
+		m.Room, l.cold = m.Data, false
 	default:
 		return
 	}

@@ -30,6 +30,7 @@ const (
 	// for each envelope. It returns credit unasked once it owes a quarter.
 	creditWindow = 256 << 10
 	envelopeCost = 128
+	creditBits   = 1<<32 - 1<<8 // of a tag's first word
 
 	// A send of up to this size that has credit is copied, and so never waits.
 	bufferedUpTo = 4 << 10
@@ -88,6 +89,13 @@ func (c *contact) busy() bool { return c.gone == "" && (c.load > 0 || c.composed
 func (c *contact) inUse() bool { return c.load > c.detached }
 
 func (c *contact) creditDue() bool { return c.owed >= creditWindow/4 }
+
+// enlist has the contact polled for as long as it is busy.
+func (c *contact) enlist() {
+	if !c.engaged {
+		c.engaged, c.office.engaged = true, append(c.office.engaged, c)
+	}
+}
 
 // attach undoes the detaching of a send.
 func (c *contact) attach(t *Transfer) {

@@ -44,6 +44,7 @@ type Engine struct {
 	links      Links
 	facts      plan.Facts
 	neighbours []int // the ranks that this one shares memory with, ascending
+	patience   int   // polls in a glimpse
 	arena      *mem.Arena
 
 	office   office
@@ -65,9 +66,12 @@ func New(group *member.Group, links Links, facts plan.Facts, settings Settings) 
 	if hosts, _ := facts.Graph.Layer(topo.Host); facts.Shared {
 		e.neighbours = hosts.Instances[hosts.InstanceOf(group.Rank)]
 	}
+	if !settings.Manners.Crowded {
+		e.patience = tune("PA", 400)
+	}
 	bank := bankBytes(e.Size())
 	var err error
-	if e.arena, err = mem.NewArena(2*(numLanes*bank+bulkBank) + len(e.neighbours)*peerBytes); err != nil {
+	if e.arena, err = mem.NewArena(2*(numLanes*bank+bulkBank) + cellBytes + len(e.neighbours)*peerBytes); err != nil {
 		return nil, err
 	}
 	for i := range e.run.lanes {
@@ -110,20 +114,16 @@ func (e *Engine) Do(ctx context.Context, call *Call) *Failure {
 	if !e.busy.TryLock() {
 		return e.doLast(ctx, call)
 	}
-	return e.doAndUnlock(ctx, call)
-}
-
-func (e *Engine) doAndUnlock(ctx context.Context, call *Call) *Failure {
 	if call.Fold != nil {
-		return e.doCustom(ctx, call)
+		return e.doGuarded(ctx, call)
 	}
 	failure := e.do(ctx, call)
 	e.busy.Unlock()
 	return failure
 }
 
-// doCustom does not let a panic in the caller's function hang the job.
-func (e *Engine) doCustom(ctx context.Context, call *Call) *Failure {
+// doGuarded is do and then unlock. It does not let a panic in the caller's function hang the job.
+func (e *Engine) doGuarded(ctx context.Context, call *Call) *Failure {
 	defer e.busy.Unlock()
 	returned := false
 	defer func() {
@@ -140,13 +140,19 @@ func (e *Engine) do(ctx context.Context, call *Call) *Failure {
 	if call.Refusal != nil || e.closed || e.group.Fault() != nil || ctx.Err() != nil {
 		return e.refuse(ctx, call.Refusal)
 	}
-	s := &e.planner.latest[call.Collective]
-	if s.program == nil || s.Signature != call.Signature || call.Form == Private {
+	s := e.planner.slot(&call.Signature)
+	if s.program == nil || !call.equals(&s.Signature) || call.Form == Private {
 		if f := e.schedule(s, call); f != nil {
 			return e.refuse(ctx, f)
 		}
 	}
-	if f := e.run.execute(ctx, call, s, e.ledger.enter(s.words)); f != nil {
+	tag, done := e.ledger.enter(s.words), 0
+	if s.short && s.program.sprint != nil {
+		if done = e.sprint(call, s, tag); done == len(s.program.sprint) {
+			return nil
+		}
+	}
+	if f := e.run.execute(ctx, call, s, tag, done); f != nil {
 		return e.fail(ctx, f)
 	}
 	return nil

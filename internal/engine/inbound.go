@@ -33,15 +33,15 @@ func (c *contact) pull() bool {
 	if o.trouble != nil || !c.Recv(m, into) {
 		return false
 	}
-	c.credit += int(uint32(m.Tag[0]) >> 8)
+	c.credit += int(m.Tag.A & creditBits >> 8)
 	valid := c.credit <= creditWindow
-	switch kind := frame(m.Tag[0] & 15); kind {
+	switch kind := frame(m.Tag.A & 15); kind {
 	case eagerFrame, askFrame, lendFrame:
 		valid = valid && c.hearOpening(kind, m)
 	case pieceFrame:
 		valid = valid && c.hearPiece(m.Data.Bytes)
 	case grantFrame:
-		valid = valid && c.hearGrant(m.Tag[1], m.Tag[2])
+		valid = valid && c.hearGrant(m.Tag.B, m.Tag.C)
 	default:
 		valid = valid && kind == creditFrame
 	}
@@ -56,9 +56,9 @@ func (c *contact) pull() bool {
 // keeps it.
 func (c *contact) hearOpening(kind frame, m *transport.Message) (valid bool) {
 	o, payload := c.office, m.Data.Bytes
-	message := Envelope{Peer: c.rank, Tag: int(m.Tag[1]), Count: int(m.Tag[2]), ElemSize: int(m.Tag[0] >> 32), Type: kernel.Type(m.Tag[0] >> 4 & 15)}
-	high, size := bits.Mul64(m.Tag[2], m.Tag[0]>>32)
-	if high != 0 || max(size, m.Tag[1], m.Tag[2]) > math.MaxInt || uint64(len(payload)) > size || c.eagerIn != nil {
+	message := Envelope{Peer: c.rank, Tag: int(m.Tag.B), Count: int(m.Tag.C), ElemSize: int(m.Tag.A >> 32), Type: kernel.Type(m.Tag.A >> 4 & 15)}
+	high, size := bits.Mul64(m.Tag.C, m.Tag.A>>32)
+	if high != 0 || max(size, m.Tag.B, m.Tag.C) > math.MaxInt || uint64(len(payload)) > size || c.eagerIn != nil {
 		return false
 	}
 	eager := 0

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/goccl/goccl/internal/fault"
 	"github.com/goccl/goccl/internal/plan"
 	"github.com/goccl/goccl/internal/transport"
@@ -21,17 +23,19 @@ type lane struct {
 	next    int // step
 
 	// The step in progress.
-	phase     phase
-	done      int // sources received or targets sent to
-	size      int // of its messages
-	inbound   []transport.Message
-	out       transport.Message
-	loan      *loans // to which out's payload belongs, if it is lent
-	blocker   *port
-	allPlaced bool
+	phase        phase
+	done         int // sources received or targets sent to
+	size         int // of its messages
+	inbound      []transport.Message
+	out          transport.Message
+	loan         *loans // to which out's payload belongs, if it is lent
+	blocker      *port
+	allPlaced    bool
+	bypass       bool // it is written past the cache
+	staged, cold bool // out's payload is a copy, in memory that another core read last
 
 	callerLoans loans
-	lent        [][]byte // of the caller's memory, in this stripe
+	lent        [][]byte // of the caller's memory, and not known to be back
 	srcs, dsts  [][]byte
 	accumulator []byte
 }
@@ -44,6 +48,9 @@ const (
 	computing
 	sending
 )
+
+// mostLent bounds the bytes that a lane may have to reclaim after a failure.
+const mostLent = 2 << 20
 
 // rewindFrom is the chunk size from which a look at the peers' progress costs
 // less than staging in cold memory.
@@ -64,6 +71,7 @@ func (l *lane) start(offset int) {
 			if missing := len(s.sources) - len(l.inbound); missing > 0 {
 				l.inbound = append(l.inbound, make([]transport.Message, missing)...)
 			}
+			l.srcs = slices.Grow(l.srcs[:0], len(s.from))
 		}
 	}
 	if need := p.scratch * min(l.chunk, l.block); need > len(l.scratch) {
@@ -90,14 +98,15 @@ func (l *lane) advance() (moved bool) {
 		}
 		moved = true
 	}
-	if len(l.lent) > 0 {
+	offset := l.offset + numLanes*l.chunk
+	if len(l.lent) > 0 && (offset >= l.block || len(l.lent)*l.chunk >= mostLent) {
 		if l.blocker = l.callerLoans.pending(); l.blocker != nil {
 			return moved
 		}
 		clear(l.lent)
 		l.lent = l.lent[:0]
 	}
-	if offset := l.offset + numLanes*l.chunk; offset < l.block {
+	if offset < l.block {
 		l.begin(offset)
 	} else {
 		l.running = false
@@ -201,7 +210,7 @@ func (l *lane) roleFor(t *target) transport.Role {
 // block's count, it takes the place of the call's.
 func (l *lane) tagFor(s *step) transport.Tag {
 	if l.Form == Private {
-		return transport.Tag{uint64(l.blockBytes(s, s.blocks[0]) / max(l.ElemSize, 1)), l.tag[1], l.tag[2]}
+		return transport.Tag{A: uint64(l.blockBytes(s, s.blocks[0]) / max(l.ElemSize, 1)), B: l.tag.B, C: l.tag.C}
 	}
 	return l.tag
 }

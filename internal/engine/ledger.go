@@ -25,14 +25,14 @@ type ledger struct {
 // enter records the next call and returns its tag.
 func (l *ledger) enter(w words) transport.Tag {
 	l.number++
-	l.history = mix(l.history, w[2])
+	l.history = mix(l.history, w.hash)
 	stamp := l.history&^(1<<32-1) | uint64(l.number)
 	entry := &l.recent[l.number%uint32(len(l.recent))]
 	entry.stamp.Store(0) // a reader that meets a half-written entry skips it
-	entry.count.Store(w[0])
-	entry.rest.Store(w[1])
+	entry.count.Store(w.count)
+	entry.rest.Store(w.rest)
 	entry.stamp.Store(stamp)
-	return transport.Tag{w[0], w[1], stamp}
+	return transport.Tag{A: w.count, B: w.rest, C: stamp}
 }
 
 func (l *ledger) blame(ranks []int) {
@@ -46,7 +46,7 @@ func (l *ledger) status() (s member.Status) {
 	for i := range l.recent {
 		entry := &l.recent[i]
 		stamp := entry.stamp.Load()
-		if tag := (transport.Tag{entry.count.Load(), entry.rest.Load(), stamp}); stamp != 0 && stamp == entry.stamp.Load() {
+		if tag := [3]uint64{entry.count.Load(), entry.rest.Load(), stamp}; stamp != 0 && stamp == entry.stamp.Load() {
 			s.Calls = append(s.Calls, tag)
 		}
 	}
@@ -56,24 +56,27 @@ func (l *ledger) status() (s member.Status) {
 	return s
 }
 
-func number(t transport.Tag) uint32 { return uint32(t[2]) }
+func tagOf(call [3]uint64) transport.Tag { return transport.Tag{A: call[0], B: call[1], C: call[2]} }
+
+func number(t transport.Tag) uint32 { return uint32(t.C) }
 
 func describeCall(t transport.Tag) string {
-	return fmt.Sprintf("call %d, %s", number(t), describe(t[0], t[1]))
+	return fmt.Sprintf("call %d, %s", number(t), describe(t.A, t.B))
 }
 
 // compare looks for a disagreement between a peer's recent calls and this
 // rank's, and reports the earliest.
 func (e *Engine) compare(rank int, theirs member.Status) *fault.Fault {
 	var mine, other transport.Tag
-	for _, a := range e.ledger.status().Calls {
-		for _, b := range theirs.Calls {
-			if number(a) == number(b) && a != b && (mine[2] == 0 || int32(number(a)-number(mine)) < 0) {
+	for _, call := range e.ledger.status().Calls {
+		for _, theirCall := range theirs.Calls {
+			a, b := tagOf(call), tagOf(theirCall)
+			if number(a) == number(b) && a != b && (mine.C == 0 || int32(number(a)-number(mine)) < 0) {
 				mine, other = a, b
 			}
 		}
 	}
-	if mine[2] == 0 {
+	if mine.C == 0 {
 		return nil
 	}
 	return e.mismatch(mine, rank, other)

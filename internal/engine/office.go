@@ -30,6 +30,7 @@ type office struct {
 	unclaimed queue // messages without a receive
 	fromAny   int   // how many of the posted take any source
 	bulk      stage
+	gauge     gauge
 	spares    []*Transfer
 
 	trouble *fault.Fault // found, and not yet acted on
@@ -69,9 +70,8 @@ func (o *office) busy() bool {
 
 // engage counts a transfer with a contact.
 func (o *office) engage(c *contact) {
-	if c.load++; !c.engaged {
-		c.engaged, o.engaged = true, append(o.engaged, c)
-	}
+	c.load++
+	c.enlist()
 }
 
 // place enters an order and gives it a first turn. It returns nil if that needs

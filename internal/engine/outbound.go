@@ -25,7 +25,7 @@ type outbound struct {
 var (
 	eagerPiece   = tune("EP", 4<<10)
 	leastPiece   = tune("LP", 8<<10)
-	largestPiece = tune("XP", 64<<10)
+	largestPiece = tune("XP", 128<<10)
 	lentPiece    = tune("NP", 1<<20)
 )
 
@@ -113,8 +113,7 @@ func (c *contact) composeOpening(t *Transfer) bool {
 	if !c.loadPiece(t, upTo, t.opening == eagerFrame) {
 		return false
 	}
-	c.label(t, t.opening, uint64(t.Tag), uint64(t.Count))
-	c.out.Tag[0] |= uint64(t.Type)<<4 | uint64(t.ElemSize)<<32
+	c.out.Tag, c.carried, c.owed = c.opening(t.opening, &t.Envelope), t, 0
 	c.opened++
 	c.unopened.pop()
 	if t.number, t.begun, c.eagerOut = c.opened, true, t; t.needsGrant() {
@@ -125,8 +124,13 @@ func (c *contact) composeOpening(t *Transfer) bool {
 
 // label sets the frame's tag, whose first word has the kind and the credit.
 func (c *contact) label(t *Transfer, kind frame, a, b uint64) {
-	c.out.Tag = transport.Tag{uint64(kind) | uint64(c.owed)<<8, a, b}
+	c.out.Tag = transport.Tag{A: uint64(kind) | uint64(c.owed)<<8, B: a, C: b}
 	c.carried, c.owed = t, 0
+}
+
+// opening returns the tag of a frame that holds an envelope.
+func (c *contact) opening(kind frame, e *Envelope) transport.Tag {
+	return transport.Tag{A: uint64(kind) | uint64(e.Type)<<4 | uint64(c.owed)<<8 | uint64(e.ElemSize)<<32, B: uint64(e.Tag), C: uint64(e.Count)}
 }
 
 // loadPiece makes the next piece of a send the payload, ending at upTo or before.
@@ -138,7 +142,7 @@ func (c *contact) loadPiece(t *Transfer, upTo int, eager bool) bool {
 	case len(rest) <= c.inline:
 		c.out.Data.Bytes = rest
 	case eager:
-		if !c.stageOn(&c.stage, eagerBank, rest[:min(len(rest), eagerPiece)]) {
+		if piece := rest[:min(len(rest), eagerPiece)]; !c.fillCell(piece) && !c.stageOn(&c.stage, eagerBank, piece) {
 			return false
 		}
 	default:
@@ -165,10 +169,17 @@ func (c *contact) loadBulk(t *Transfer, rest []byte) bool {
 		size = mem.Distance(rest, pages.Bytes)
 	}
 	bulk := &c.office.bulk
-	if c.stageOn(bulk, bulkBank, rest[:size]) {
+	if c.fillCell(rest[:size]) || c.stageOn(bulk, bulkBank, rest[:size]) {
 		return true
 	}
 	return bulk.blocker != c.port && c.stageOn(&c.stage, eagerBank, rest[:min(size, eagerBank)])
+}
+
+func (c *contact) fillCell(piece []byte) bool {
+	c.out.Data.Bytes = c.cell(len(piece))
+	copy(c.out.Data.Bytes, piece)
+	c.out.InCell = c.out.Data.Bytes != nil
+	return c.out.InCell
 }
 
 // stageOn copies the payload to a stage with banks of the given size.
@@ -191,7 +202,7 @@ func (c *contact) stageOn(s *stage, bank int, piece []byte) bool {
 	if err != nil || s.blocker != nil {
 		return false
 	}
-	copy(span.Bytes, piece)
+	c.office.gauge.copy(span.Bytes, piece)
 	c.out.Data, c.loan = span, &s.bank.loans
 	return true
 }
@@ -202,7 +213,7 @@ func (c *contact) accepted() {
 	if c.loan != nil {
 		c.loan.add(c.port)
 	}
-	c.out.Data, c.composed, c.carried, c.loan = mem.Span{}, false, nil, nil
+	c.out.Data, c.out.InCell, c.composed, c.carried, c.loan = mem.Span{}, false, false, nil, nil
 	switch {
 	case t == nil:
 	case t.Kind != Send:

@@ -21,6 +21,18 @@ var peerBytes = numChannels*transport.StreamBytes + 2*roundUp(eagerBank, mem.Pag
 
 func (e *Engine) streamID(channel int) uint64 { return e.group.ID<<channelBits | uint64(channel) }
 
+// cellBytes is what a communicator may spend on cells.
+const cellBytes = 10 << 20
+
+// cellsPerStream divides that among the streams to so many peers.
+func cellsPerStream(peers int) (cells, size int) {
+	share := cellBytes / (numChannels * max(peers, 1))
+	if size = min(sharedChunk, share/2/mem.PageSize*mem.PageSize); size == 0 {
+		return 0, 0
+	}
+	return share / size, size
+}
+
 // ChildID returns the ID of the communicator that the nth split of this one
 // makes for a color.
 func (e *Engine) ChildID(n uint64, color int) uint64 {
@@ -29,7 +41,8 @@ func (e *Engine) ChildID(n uint64, color int) uint64 {
 
 // A port is this rank's end of a stream, from the time it is first needed.
 type port struct {
-	transport.Stream // a *dialler until the link is up
+	transport.Stream                     // a *dialler until the link is up
+	shortcuts        transport.Shortcuts // nil unless the stream has them
 	rank             int
 	inline           int    // the link's limit
 	sent             uint64 // messages
@@ -43,6 +56,23 @@ func (p *port) send(m *transport.Message) bool {
 	}
 	p.sent++
 	return true
+}
+
+// post is Shortcuts.Post, counting the messages.
+func (p *port) post(tag transport.Tag, payload []byte) bool {
+	if !p.shortcuts.Post(tag, payload) {
+		return false
+	}
+	p.sent++
+	return true
+}
+
+// cell is Shortcuts.Cell for any stream.
+func (p *port) cell(size int) []byte {
+	if p.shortcuts == nil || size <= p.inline {
+		return nil
+	}
+	return p.shortcuts.Cell(size)
 }
 
 // open reports whether the port has its stream, which it gets if it can.
@@ -118,6 +148,10 @@ func (d *dialler) connect() bool {
 	stream, err := link.Open(e.streamID(d.ports.channel), e.arena)
 	if d.err = err; err == nil {
 		d.port.Stream, d.port.inline = stream, link.Traits().Inline
+		if shortcuts, ok := stream.(transport.Shortcuts); ok {
+			d.port.shortcuts = shortcuts
+			shortcuts.Endow(cellsPerStream(len(e.neighbours) - 1))
+		}
 	}
 	return err == nil
 }

@@ -9,9 +9,11 @@ import (
 // A program is a plan resolved against this rank's ports.
 type program struct {
 	plan.Shape
-	plan    *plan.Plan
-	lanes   [numLanes]*binding // nil until a call is long enough to need the lane
-	scratch int                // blocks
+	plan     *plan.Plan
+	lanes    [numLanes]*binding // nil until a call is long enough to need the lane
+	sprint   []move             // nil until the first lane's streams are open, and if the plan is not so simple
+	examined bool               // for a sprint
+	scratch  int                // blocks
 }
 
 // A binding is a program on one lane.

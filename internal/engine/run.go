@@ -20,16 +20,21 @@ type run struct {
 	streaming     bool // the results would not stay in the cache anyway
 	touched       bool // Output may have been written
 
+	gauge  gauge
 	lanes  [numLanes]lane
 	active int // lanes that have stripes left
 	fault  *fault.Fault
 }
 
-func (r *run) execute(ctx context.Context, call *Call, s *schedule, tag transport.Tag) *fault.Fault {
-	r.schedule, r.tag, r.input, r.output, r.fold = s, tag, call.Input, call.Output, call.Fold
-	r.inPlace, r.touched = call.InPlace, false
+// execute carries out a call, of which a sprint may have done some steps.
+func (r *run) execute(ctx context.Context, call *Call, s *schedule, tag transport.Tag, done int) *fault.Fault {
+	r.schedule, r.tag, r.fold = s, tag, call.Fold
+	r.input.Bytes, r.output.Bytes = call.Input.Bytes, call.Output.Bytes
+	r.input.Parts, r.output.Parts = call.Input.Parts, call.Output.Parts
+	r.inPlace, r.touched = call.InPlace, done > 0 && s.program.sprint[done-1].touched
 	r.streaming = len(r.input.Bytes)+len(r.output.Bytes) > r.engine.CacheShare
 	r.lanes[0].start(0)
+	r.lanes[0].next = done
 	for r.active = 1; r.active < numLanes && r.active*s.chunk < s.block; r.active++ {
 		r.lanes[r.active].start(r.active * s.chunk)
 	}
@@ -55,6 +60,9 @@ func (r *run) execute(ctx context.Context, call *Call, s *schedule, tag transpor
 // finish forgets the caller's memory, so that it can be collected.
 func (r *run) finish() *fault.Fault {
 	r.input, r.output, r.fold = Array{}, Array{}, nil
+	if r.fault == nil && r.short && !r.program.examined {
+		r.program.flatten(r.Collective)
+	}
 	return r.fault
 }
 
@@ -99,7 +107,7 @@ func (r *run) abandon() {
 		}
 		l.lent = nil
 	}
-	_ = r.finish()
+	r.input, r.output, r.fold = Array{}, Array{}, nil
 }
 
 // array returns Input or Output.

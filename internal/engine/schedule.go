@@ -12,14 +12,26 @@ import (
 var (
 	sharedChunk  = tune("SC", 128<<10)
 	networkChunk = tune("NC", 256<<10)
+	tuneDiv      = tune("DV", 1)
+	tuneDivR     = tune("DR", 8)
+	tuneMin      = tune("MC", 8<<10)
+	sprintBelow  = tune("SB", 8<<10)
 	leastStage   = tune("LS", 16<<10)
 )
 
 // A planner keeps the choices and programs of one communicator.
 type planner struct {
-	latest   [plan.NumCollectives]schedule
+	latest   [1 << slotBits]schedule
 	choices  [plan.NumCollectives][2][plan.NumClasses]plan.Algorithm // by whether it is special
 	programs [plan.NumCollectives][plan.NumAlgorithms][]*program     // by root
+}
+
+const slotBits = 6
+
+// slot returns the place where a signature's schedule is kept.
+func (p *planner) slot(s *Signature) *schedule {
+	key := uint64(s.Count)<<16 + uint64(s.Root)<<12 + uint64(s.Type)<<8 + uint64(s.Op)<<4 + uint64(s.Collective)
+	return &p.latest[key*0x9e3779b97f4a7c15>>(64-slotBits)]
 }
 
 // A schedule is how calls with one signature are carried out. Its program and
@@ -32,11 +44,13 @@ type schedule struct {
 
 	operands int // of each result, which Avg divides by
 
+	bytes   int // in the array, or in a block if there is one per rank
 	total   int // bytes in all blocks
 	block   int // bytes in the longest block
 	chunk   int // bytes of each block in a stripe
 	stage   int // bytes of a bank to use
 	network bool
+	short   bool // it is worth a sprint
 }
 
 func (e *Engine) schedule(s *schedule, call *Call) *fault.Fault {
@@ -62,7 +76,7 @@ func (e *Engine) schedule(s *schedule, call *Call) *fault.Fault {
 		return fault.Invalidf("elements of %d bytes are too large to reduce over %d ranks", call.ElemSize, e.Size())
 	}
 
-	*s = schedule{Signature: call.Signature, words: call.encode(), program: p, chunk: chunk, network: network}
+	*s = schedule{Signature: call.Signature, words: call.encode(), program: p, bytes: bytes, chunk: chunk, network: network}
 	s.kernel = kernel.For(call.Type, call.Op)
 	switch s.operands = e.Size(); call.Collective {
 	case plan.Scan:
@@ -78,7 +92,15 @@ func (e *Engine) schedule(s *schedule, call *Call) *fault.Fault {
 	default:
 		s.block, s.total = roundUp((bytes+p.Blocks-1)/p.Blocks, unit), bytes
 	}
-	s.stage = max(leastStage, p.Width*roundUp(min(chunk, s.block), cacheLine))
+	if call.Form != Private && !network {
+		div := tuneDiv
+		if call.Collective.Rooted() {
+			div = tuneDivR
+		}
+		s.chunk = min(chunk, roundUp(max(s.block/div, tuneMin), unit))
+	}
+	s.short = call.Form == Even && call.Op != Custom && s.block < sprintBelow && s.block <= s.chunk
+	s.stage = max(leastStage, p.Width*roundUp(min(s.chunk, s.block), cacheLine))
 	return nil
 }
 

@@ -61,6 +61,9 @@ func (w *waiter) sleep(ctx context.Context, r *run) *fault.Fault {
 		if linger(r) {
 			return nil
 		}
+		if !slices.Equal(w.awaited, r.awaited(nil)) {
+			continue // some ports have done their part, and others may not be watched
+		}
 
 		now := time.Now()
 		switch {
@@ -113,12 +116,9 @@ func (w *waiter) watch(r *run) (verdict, broken *fault.Fault) {
 		if f := w.compare(p.rank, status); f != nil {
 			return f, nil
 		}
-		switch gone, mystery := w.examine(p, status); {
-		case !gone && mystery == nil:
-		case !slices.Contains(r.awaited(nil), p): // its last message has come meanwhile
-		case gone:
+		if gone, mystery := w.examine(p, status); gone {
 			verdict = fault.New(fault.PeerLost, []int{p.rank}, "rank %d %s, and is needed for %s", p.rank, status.Gone, r.describe())
-		default:
+		} else if mystery != nil {
 			broken = mystery
 		}
 	}

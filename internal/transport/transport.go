@@ -15,8 +15,9 @@ const MaxMessage = 2 << 20
 // ErrShut is the error of a stream that the peer has shut.
 var ErrShut = errors.New("the peer shut the stream")
 
-// A Tag travels with each message. Its meaning is the sender's business.
-type Tag [3]uint64
+// A Tag travels with each message. Its meaning is the sender's business. Unlike
+// an array, it is passed in registers.
+type Tag struct{ A, B, C uint64 }
 
 // A Role lets a message be answered in a place that its sender chose.
 type Role uint8
@@ -37,6 +38,8 @@ type Message struct {
 	// Data is the payload. Past the link's Inline limit it must lie in a
 	// region, and is lent to the peer until the message is consumed.
 	Data mem.Span
+	// InCell says that Data is the start of what [Shortcuts.Cell] returned.
+	InCell bool
 
 	// Room is where the answer to a question may be delivered, at any time
 	// until that is received. It must lie in a region if Data must. The receiver
@@ -89,6 +92,28 @@ type Stream interface {
 	// the peer will send and consume no more. What arrived before can still be
 	// received.
 	Poll() error
+}
+
+// Shortcuts are what a stream over shared memory can do besides.
+//
+// A core writes several times faster to memory that it was the last to read than
+// to memory that another was. So the two ends keep a stock of cells, and a cell
+// that carries a message becomes the receiver's, to carry one back.
+type Shortcuts interface {
+	// Endow lets this end add so many cells of a size to the stock, from its arena.
+	Endow(cells, size int)
+
+	// Cell takes the cell that was read last, for the payload of the next
+	// message. It returns nil if this end has none of that size.
+	Cell(size int) []byte
+
+	// Post is Send for a plain message whose payload it copies. If it reports
+	// false, nothing has happened. CanPost tells that beforehand.
+	Post(tag Tag, payload []byte) bool
+	CanPost(size int) bool
+
+	// Peek is Recv for a plain message. The payload is nil if there is none.
+	Peek() (tag Tag, payload []byte)
 }
 
 // Traits describe a kind of link.

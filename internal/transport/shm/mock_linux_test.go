@@ -54,7 +54,7 @@ func (p *mock) openIn(size int64, seals int) {
 // offer opens the stream with one message. Its refs are into the mock's arena.
 func (p *mock) offer(role transport.Role, size uint32, dataAt, roomAt, roomSize uint64) {
 	slot, id := &outboxAt(p.box.Bytes).slots[0], p.box.Region.ID
-	slot.role, slot.size, *slot.refs() = role, size, refs{ref{id, dataAt}, ref{id, roomAt}, roomSize}
+	slot.role, slot.size, *slot.refs() = role, size, refs{ref{id, dataAt}, roomSize, ref{id, roomAt}}
 	slot.seq.Store(1)
 	p.open()
 }

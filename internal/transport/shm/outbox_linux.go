@@ -31,6 +31,7 @@ type slot struct {
 	seq  mem.Flag
 	size uint32
 	role transport.Role
+	cell int16 // the number of the payload's cell, as the sender has it, or zero
 	tag  transport.Tag
 	body [inlineBytes]byte // the payload, or else refs
 }
@@ -40,8 +41,9 @@ type ref struct{ region, offset uint64 }
 
 // refs is the body of a slot whose payload is not inline.
 type refs struct {
-	data, room ref
-	roomSize   uint64
+	data     ref
+	roomSize uint64 // or the size of the cell, which then ends in the first cache line
+	room     ref
 }
 
 func (s *slot) refs() *refs { return (*refs)(unsafe.Pointer(&s.body)) }

@@ -47,8 +47,7 @@ func (s *stream) view(r ref, size uint64) []byte {
 			continue
 		}
 		if !fits(r.offset, size, region.Bytes) {
-			s.fail(errors.New("a message lies outside its region"))
-			return nil
+			return s.refuse("a message lies outside its region")
 		}
 		return region.Bytes[r.offset : r.offset+size]
 	}

@@ -16,6 +16,8 @@ type stream struct {
 	napsSeen    uint64
 	room        []byte // of the open question
 
+	cells
+
 	link *link
 	id   uint64
 	err  error
@@ -24,23 +26,56 @@ type stream struct {
 }
 
 func (s *stream) Send(m *transport.Message) bool {
-	if s.sent-s.acked == numSlots && !s.Returned(s.acked+1) {
+	if !s.hasSlot() {
 		return false
 	}
 	slot, size := &s.out.slots[s.outAt], len(m.Data.Bytes)
+	var cell int16
 	switch {
 	case m.Role == transport.Placed:
 	case size <= inlineBytes:
 		copy(slot.body[:], m.Data.Bytes)
+	case m.InCell:
+		cell = s.give(slot, s.taken)
 	case !s.refer(slot, m):
 		return false
 	}
-	slot.size, slot.role, slot.tag = uint32(size), m.Role, m.Tag
+	s.publish(slot, m.Tag, m.Role, size, cell)
+	return true
+}
+
+func (s *stream) CanPost(size int) bool {
+	return s.hasSlot() && (size <= inlineBytes || s.hasCell(size))
+}
+
+func (s *stream) Post(tag transport.Tag, payload []byte) bool {
+	if !s.hasSlot() {
+		return false
+	}
+	slot := &s.out.slots[s.outAt]
+	var cell int16
+	switch {
+	case len(payload) <= inlineBytes:
+		copy(slot.body[:], payload)
+	case s.hasCell(len(payload)):
+		c := s.pop()
+		copy(c.bytes, payload)
+		cell = s.give(slot, c)
+	default:
+		return false
+	}
+	s.publish(slot, tag, transport.Plain, len(payload), cell)
+	return true
+}
+
+func (s *stream) hasSlot() bool { return s.sent-s.acked < numSlots || s.Returned(s.acked+1) }
+
+func (s *stream) publish(slot *slot, tag transport.Tag, role transport.Role, size int, cell int16) {
+	slot.size, slot.role, slot.cell, slot.tag = uint32(size), role, cell, tag
 	s.sent++
 	slot.seq.Store(s.consumed<<32 | uint64(uint32(s.sent)))
 	s.outAt = next(s.outAt)
 	s.wake()
-	return true
 }
 
 // refer points the slot at the message's data and room.
@@ -59,44 +94,53 @@ func (s *stream) refer(slot *slot, m *transport.Message) bool {
 }
 
 func (s *stream) Recv(m *transport.Message, _ []byte) bool {
+	if m.Tag, m.Data.Bytes = s.Peek(); m.Data.Bytes == nil {
+		return false
+	}
+	slot := &s.in.slots[s.inAt]
+	m.Role, m.Room.Bytes = slot.role, nil
+	switch {
+	case m.Role > transport.Placed:
+		return s.fail(errors.New("a message has an unknown role"))
+	case m.Role == transport.Question && len(m.Data.Bytes) > inlineBytes:
+		r := slot.refs()
+		m.Room.Bytes = s.view(r.room, r.roomSize)
+		return m.Room.Bytes != nil
+	}
+	return true
+}
+
+func (s *stream) Peek() (tag transport.Tag, payload []byte) {
 	slot := &s.in.slots[s.inAt]
 	seq := slot.seq.Load()
 	if uint32(seq) != uint32(s.consumed+1) || s.in == &silent {
 		if s.in == &silent {
 			_ = s.readInbox()
 		}
-		return false
+		return transport.Tag{}, nil
 	}
 	if ahead := uint64(uint32(seq>>32) - uint32(s.acked)); ahead <= s.sent-s.acked {
 		s.acked += ahead
 	}
-	size := uint64(slot.size)
-	m.Tag, m.Role, m.Room.Bytes = slot.tag, slot.role, nil
-	switch {
-	case m.Role >= transport.Placed:
-		if m.Role > transport.Placed {
-			return s.fail(errors.New("a message has an unknown role"))
+	switch size := uint64(slot.size); {
+	case slot.role == transport.Placed:
+		if payload = s.room; size != uint64(len(payload)) || size == 0 {
+			return tag, s.refuse("an answer does not fit its room")
 		}
-		if size != uint64(len(s.room)) {
-			return s.fail(errors.New("an answer does not fit its room"))
-		}
-		m.Data.Bytes = s.room
 	case size <= inlineBytes:
-		m.Data.Bytes = slot.body[:size]
+		payload = slot.body[:size]
+	case slot.cell != 0:
+		payload = s.accept(slot, size)
 	default:
-		r := *slot.refs()
-		if m.Data.Bytes = s.view(r.data, size); m.Data.Bytes == nil {
-			return false
-		}
-		if m.Role == transport.Question {
-			m.Room.Bytes = s.view(r.room, r.roomSize)
-			return m.Room.Bytes != nil
-		}
+		payload = s.view(slot.refs().data, size)
 	}
-	return true
+	return slot.tag, payload
 }
 
 func (s *stream) Release() {
+	if s.arrived.number != 0 {
+		s.keep()
+	}
 	s.consumed++
 	s.inAt = next(s.inAt)
 	s.out.consumed.Store(s.consumed)
@@ -151,6 +195,12 @@ func (s *stream) fail(err error) bool {
 	return false
 }
 
+// refuse is fail for a payload.
+func (s *stream) refuse(why string) []byte {
+	s.fail(errors.New(why))
+	return nil
+}
+
 // open takes an outbox from the arena and tells the peer where it is.
 func (s *stream) open(arena *mem.Arena) error {
 	box, err := arena.Take(outboxBytes)
@@ -160,7 +210,7 @@ func (s *stream) open(arena *mem.Arena) error {
 	if err := box.Commit(); err != nil {
 		return err
 	}
-	s.out, s.shared = outboxAt(box.Bytes), []*mem.Region{box.Region}
+	s.arena, s.out, s.shared = arena, outboxAt(box.Bytes), []*mem.Region{box.Region}
 	return s.link.postRegion(record{Kind: outboxAtOffset, Stream: s.id, Offset: uint64(box.Offset())}, box.Region)
 }
 

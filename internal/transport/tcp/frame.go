@@ -38,9 +38,9 @@ func (h *header) encode(b *[headerBytes]byte) {
 	order.PutUint32(b[12:], h.size)
 	order.PutUint32(b[16:], h.number)
 	order.PutUint32(b[20:], h.ack)
-	for i, word := range h.tag {
-		order.PutUint64(b[24+8*i:], word)
-	}
+	order.PutUint64(b[24:], h.tag.A)
+	order.PutUint64(b[32:], h.tag.B)
+	order.PutUint64(b[40:], h.tag.C)
 }
 
 func (h *header) decode(b []byte) {
@@ -49,9 +49,7 @@ func (h *header) decode(b []byte) {
 	h.size = order.Uint32(b[12:])
 	h.number = order.Uint32(b[16:])
 	h.ack = order.Uint32(b[20:])
-	for i := range h.tag {
-		h.tag[i] = order.Uint64(b[24+8*i:])
-	}
+	h.tag = transport.Tag{A: order.Uint64(b[24:]), B: order.Uint64(b[32:]), C: order.Uint64(b[40:])}
 }
 
 // A stream may have messages of this total cost unconsumed: four long ones, or

@@ -119,7 +119,9 @@ func (r *Rank) take(size int) mem.Span {
 	return span
 }
 
-func tagOf(n int) transport.Tag { return transport.Tag{uint64(n), ^uint64(n), uint64(n) << 40} }
+func tagOf(n int) transport.Tag {
+	return transport.Tag{A: uint64(n), B: ^uint64(n), C: uint64(n) << 40}
+}
 
 // payloadOf returns bytes that the caller must not change.
 func payloadOf(n, size int) []byte { return noise[n%variants:][:size] }
