@@ -13,7 +13,7 @@ import (
 // The least chunks that are lent and not staged. A loan must be waited for,
 // unless it is a question, whose answer is waited for anyway.
 var (
-	lendFrom         = tune("LF", 8<<10)
+	lendFrom         = tune("LF", 32<<10)
 	lendQuestionFrom = tune("LQ", 2<<10)
 )
 
@@ -31,6 +31,9 @@ func (l *lane) compute(s *step) bool {
 	}
 	var began time.Time
 	if l.bypass = false; staged != nil && l.cold {
+		if tuneST > 0 && l.streaming {
+			l.gauge.bypassFor = l.size
+		}
 		l.bypass, began = l.gauge.before(l.size)
 	}
 	at := 0
@@ -185,8 +188,7 @@ func (l *lane) lend(s *step, place plan.Place, span *mem.Span) bool {
 
 // offerRoom makes the message a question, if there is a good place for the
 // answer. Output is best. The next best is over the staged question, whose cache
-// lines the peer will just have read; but where it has several to answer, it
-// does better to write once for all.
+// lines the peer will just have read.
 func (l *lane) offerRoom(s *step, inline int) {
 	m := &l.out
 	switch {
@@ -197,15 +199,13 @@ func (l *lane) offerRoom(s *step, inline int) {
 		l.touched = true
 	case l.size >= lendQuestionFrom && l.lend(s, plan.Output, &m.Room):
 		l.touched = true
-	case l.staged && l.engine.Size() <= writeBackUpTo:
+	case l.staged:
 		m.Room, l.cold = m.Data, false
 	default:
 		return
 	}
 	m.Role = transport.Question
 }
-
-var writeBackUpTo = tune("WB", 2)
 
 // chunkBytes returns how much of a block lies in the lane's stripe.
 func (l *lane) chunkBytes(s *step, block int) int {

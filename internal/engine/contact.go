@@ -35,21 +35,18 @@ const (
 	// A send of up to this size that has credit is copied, and so never waits.
 	bufferedUpTo = 4 << 10
 
-	networkEager = 64 << 10
-	eagerBank    = 24 << 10
-	bulkBank     = 512 << 10
+	eagerBytes = 64 << 10 // of a message, at most
+	eagerBank  = 24 << 10
+	bulkBank   = 512 << 10
 
 	// framesPerTurn keeps one busy stream from holding up the rest.
 	framesPerTurn = 8
 )
 
-var sharedEager = tune("SE", 16<<10)
-
 // A contact is the office's dealings with one rank.
 type contact struct {
 	*port
 	office   *office
-	eagerMax int
 	shared   bool // the link is shared memory
 	load     int  // unfinished transfers
 	detached int  // those of them that nobody waits for
@@ -67,15 +64,13 @@ func (o *office) contact(rank int) *contact {
 		o.contacts = make([]*contact, o.Size())
 	}
 	if o.contacts[rank] == nil {
-		c := &contact{office: o, eagerMax: networkEager}
+		c := &contact{office: o}
 		c.credit = creditWindow
 		if rank == o.Rank() {
 			c.port = &port{Stream: new(loopback), rank: rank, inline: transport.MaxMessage}
 		} else {
 			c.port = o.ports.get(rank)
-			if _, c.shared = slices.BinarySearch(o.neighbours, rank); c.shared {
-				c.eagerMax = sharedEager
-			}
+			_, c.shared = slices.BinarySearch(o.neighbours, rank)
 		}
 		o.contacts[rank], o.known = c, append(o.known, c)
 	}

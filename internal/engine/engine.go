@@ -67,7 +67,7 @@ func New(group *member.Group, links Links, facts plan.Facts, settings Settings) 
 		e.neighbours = hosts.Instances[hosts.InstanceOf(group.Rank)]
 	}
 	if !settings.Manners.Crowded {
-		e.patience = tune("PA", 400)
+		e.patience = tune("PA", 100)
 	}
 	bank := bankBytes(e.Size())
 	var err error

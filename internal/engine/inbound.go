@@ -63,7 +63,7 @@ func (c *contact) hearOpening(kind frame, m *transport.Message) (valid bool) {
 	}
 	eager := 0
 	if kind == eagerFrame {
-		eager = min(int(size), c.eagerMax)
+		eager = min(int(size), eagerBytes)
 		if c.kept += envelopeCost + eager; c.kept > creditWindow || len(payload) > eager {
 			return false
 		}

@@ -22,17 +22,12 @@ type outbound struct {
 	loan     *loans    // to which its payload belongs, if staged
 }
 
-var (
-	eagerPiece   = tune("EP", 4<<10)
-	leastPiece   = tune("LP", 8<<10)
-	largestPiece = tune("XP", 128<<10)
-	lentPiece    = tune("NP", 1<<20)
-)
+var lentPiece = tune("NP", 1<<20)
 
 // queueSend decides how a send opens, and reports whether it is as good as done.
 func (c *contact) queueSend(t *Transfer) (buffered bool) {
 	size := len(t.Data)
-	eager := min(size, c.eagerMax)
+	eager := min(size, eagerBytes)
 	for c.credit < envelopeCost+eager && c.pull() { // credit may be waiting in the stream
 	}
 	switch {
@@ -142,7 +137,7 @@ func (c *contact) loadPiece(t *Transfer, upTo int, eager bool) bool {
 	case len(rest) <= c.inline:
 		c.out.Data.Bytes = rest
 	case eager:
-		if piece := rest[:min(len(rest), eagerPiece)]; !c.fillCell(piece) && !c.stageOn(&c.stage, eagerBank, piece) {
+		if piece := rest[:min(len(rest), max(pipelined(len(t.Data)), bufferedUpTo))]; !c.fillCell(piece) && !c.stageAlone(piece) {
 			return false
 		}
 	default:
@@ -164,15 +159,18 @@ func (c *contact) loadBulk(t *Transfer, rest []byte) bool {
 		c.out.Data, t.ticket = mem.Span{Bytes: piece, Region: pages.Region}, c.sent+1
 		return true
 	}
-	size := min(max(len(t.Data)/16&^(cacheLine-1), leastPiece), largestPiece, len(rest))
+	size := min(pipelined(len(t.Data)), len(rest))
 	if mem.Overlap(rest[:size], pages.Bytes) {
 		size = mem.Distance(rest, pages.Bytes)
 	}
 	bulk := &c.office.bulk
+	if tuneST > 0 && 2*len(t.Data) > c.office.CacheShare {
+		c.office.gauge.bypassFor = size
+	}
 	if c.fillCell(rest[:size]) || c.stageOn(bulk, bulkBank, rest[:size]) {
 		return true
 	}
-	return bulk.blocker != c.port && c.stageOn(&c.stage, eagerBank, rest[:min(size, eagerBank)])
+	return bulk.blocker != c.port && c.stageAlone(rest[:size])
 }
 
 func (c *contact) fillCell(piece []byte) bool {
@@ -180,6 +178,11 @@ func (c *contact) fillCell(piece []byte) bool {
 	copy(c.out.Data.Bytes, piece)
 	c.out.InCell = c.out.Data.Bytes != nil
 	return c.out.InCell
+}
+
+// stageAlone puts as much as fits on the contact's own stage.
+func (c *contact) stageAlone(piece []byte) bool {
+	return c.stageOn(&c.stage, eagerBank, piece[:min(len(piece), eagerBank)])
 }
 
 // stageOn copies the payload to a stage with banks of the given size.

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"math/bits"
+
 	"github.com/goccl/goccl/internal/fault"
 	"github.com/goccl/goccl/internal/kernel"
 	"github.com/goccl/goccl/internal/plan"
@@ -12,10 +14,7 @@ import (
 var (
 	sharedChunk  = tune("SC", 128<<10)
 	networkChunk = tune("NC", 256<<10)
-	tuneDiv      = tune("DV", 1)
-	tuneDivR     = tune("DR", 8)
-	tuneMin      = tune("MC", 8<<10)
-	sprintBelow  = tune("SB", 8<<10)
+	sprintBelow  = tune("SB", 32<<10)
 	leastStage   = tune("LS", 16<<10)
 )
 
@@ -92,17 +91,20 @@ func (e *Engine) schedule(s *schedule, call *Call) *fault.Fault {
 	default:
 		s.block, s.total = roundUp((bytes+p.Blocks-1)/p.Blocks, unit), bytes
 	}
-	if call.Form != Private && !network {
-		div := tuneDiv
-		if call.Collective.Rooted() {
-			div = tuneDivR
-		}
-		s.chunk = min(chunk, roundUp(max(s.block/div, tuneMin), unit))
+	if call.Form != Private && !network && call.Collective.Rooted() {
+		s.chunk = min(chunk, roundUp(pipelined(s.block), unit))
 	}
 	s.short = call.Form == Even && call.Op != Custom && s.block < sprintBelow && s.block <= s.chunk
 	s.stage = max(leastStage, p.Width*roundUp(min(s.chunk, s.block), cacheLine))
 	return nil
 }
+
+// pipelined returns the pieces in which to pass so many bytes one way through
+// shared memory. The receiver is idle during the first, and each costs about as
+// much as 8 KiB do, so the best size is the geometric mean.
+func pipelined(bytes int) int { return min(1<<((bits.Len(uint(bytes))+tunePipe)/2), sharedChunk) }
+
+var tunePipe = tune("PP", 13)
 
 func (a *Array) longest() int {
 	longest := len(a.Bytes)

@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 
+	"github.com/goccl/goccl/internal/mem"
 	"github.com/goccl/goccl/internal/plan"
 	"github.com/goccl/goccl/internal/transport"
 )
@@ -164,5 +165,6 @@ func (e *Engine) glimpse(p *port) (tag transport.Tag, payload []byte) {
 		if polls == 0 {
 			return transport.Tag{}, nil
 		}
+		mem.Pause()
 	}
 }

@@ -11,3 +11,6 @@ func tune(name string, value int) int {
 	}
 	return value
 }
+
+var tuneST = tune("ST", 0)
+var tuneMV = tune("MV", 1)

@@ -3,9 +3,12 @@ package engine
 import (
 	"context"
 	"math"
+	"math/rand/v2"
 	"runtime"
 	"sync/atomic"
 	"time"
+
+	"github.com/goccl/goccl/internal/mem"
 )
 
 // Manners say whom a waiting rank must make way for.
@@ -36,6 +39,7 @@ var spinners atomic.Int32
 type spinner struct {
 	*Engine
 	selfishUntil time.Time
+	moved        time.Time // when it last tried to get another core
 }
 
 // spin reports whether the work advanced before it was time to sleep.
@@ -71,16 +75,33 @@ func (s *spinner) look(work poller, yielding bool) bool {
 	for range polls {
 		switch {
 		case !yielding:
+			mem.Pause()
 		case s.Manners.Goroutines:
 			runtime.Gosched()
-		default:
+		case s.Manners.Crowded:
 			yieldCore()
+		default:
+			s.yieldOrMove()
 		}
 		if work.advance() {
 			return true
 		}
 	}
 	return false
+}
+
+// yieldOrMove yields a core that the rank should have to itself. If another
+// thread takes it, that is often the very peer, while some other core is idle,
+// and the kernel can take tens of milliseconds to part them. So the rank moves,
+// though only by chance, or both would.
+func (s *spinner) yieldOrMove() {
+	const odds, pause = 8, 2 * time.Millisecond
+	before := time.Now()
+	yieldCore()
+	if tuneMV > 0 && time.Since(before) > spinFor/2 && before.Sub(s.moved) > pause && rand.N(odds) == 0 {
+		s.moved = time.Now()
+		leaveCore()
+	}
 }
 
 // makeWay lets other goroutines run if spinners may hold all the processors:

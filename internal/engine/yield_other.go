@@ -6,3 +6,5 @@ import "runtime"
 
 // yieldCore lets the goroutines run that move the links' bytes on this system.
 func yieldCore() { runtime.Gosched() }
+
+func leaveCore() {}

@@ -80,7 +80,8 @@ type Stream interface {
 	Release()
 
 	// Returned reports whether the Data of the first n messages sent is the
-	// caller's again.
+	// caller's again. The last of them must have been lent, and if it was a
+	// question, that may not show until its answer has been received.
 	Returned(n uint64) bool
 
 	// Watch has the bell rung, at least once, when any of the above may have

@@ -63,7 +63,7 @@ func (c *cells) pop() cell {
 func (c *cells) give(slot *slot, given cell) int16 {
 	if given.number > 0 {
 		span, r := c.made[given.number-1], slot.refs()
-		r.data, r.roomSize = ref{span.Region.ID, uint64(span.Offset())}, uint64(len(span.Bytes))
+		r.data, r.roomSize = refTo(span), uint64(len(span.Bytes))
 	}
 	return given.number
 }

@@ -1,6 +1,6 @@
 // Package shm is the transport between ranks of one host, on Linux.
 //
-// Each end of a stream writes only its own outbox, and reads the peer's. A
+// Each end of a stream has an outbox, which the peer reads. A
 // short payload travels in the outbox, in the cache line of its sequence
 // number. A longer one stays where it is, and the peer is told its region and
 // offset. A Unix socket carries what shared memory cannot: descriptors,

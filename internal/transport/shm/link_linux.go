@@ -71,7 +71,7 @@ func (l *link) Close(ctx context.Context) {
 func (l *link) entry(id uint64) *entry {
 	e := l.streams[id]
 	if e == nil {
-		e = &entry{stream: stream{link: l, id: id, in: &silent}}
+		e = &entry{stream: stream{link: l, id: id, slots: slots{in: &silent}}}
 		e.post.end = l.err
 		l.streams[id] = e
 	}

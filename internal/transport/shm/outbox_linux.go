@@ -12,7 +12,7 @@ import (
 // write anything here: the reader copies a field before it checks it.
 
 const (
-	numSlots    = 30
+	numSlots    = 29
 	inlineBytes = 88
 	outboxBytes = int(unsafe.Sizeof(outbox{}))
 )
@@ -23,11 +23,12 @@ type outbox struct {
 	naps     mem.Flag // counts the times that this end asked to be woken
 	_        [120]byte
 	slots    [numSlots]slot
+	shuttle  slot // the only part that the peer writes too
 }
 
 type slot struct {
-	// seq holds the low 32 bits of the message's number and, above them, of
-	// consumed, which spares a busy peer the look at that cache line.
+	// seq holds the low 31 bits of the message's number, then the guest bit, and
+	// then the low 32 bits of consumed, which spares the peer a look at that.
 	seq  mem.Flag
 	size uint32
 	role transport.Role
@@ -38,6 +39,8 @@ type slot struct {
 
 // A ref points into a region of the sender.
 type ref struct{ region, offset uint64 }
+
+func refTo(s mem.Span) ref { return ref{s.Region.ID, uint64(s.Offset())} }
 
 // refs is the body of a slot whose payload is not inline.
 type refs struct {

@@ -8,11 +8,11 @@ import (
 )
 
 type stream struct {
-	out, in *outbox
+	slots
 
 	sent, acked uint64 // messages sent, and known to be consumed
 	consumed    uint64
-	outAt, inAt int // the next slot of each outbox
+	awaited     bool // the peer may be waiting for the received message to be consumed
 	napsSeen    uint64
 	room        []byte // of the open question
 
@@ -26,21 +26,26 @@ type stream struct {
 }
 
 func (s *stream) Send(m *transport.Message) bool {
-	if !s.hasSlot() {
+	size, asks := len(m.Data.Bytes), m.Role == transport.Question
+	refers := size > inlineBytes && m.Role != transport.Placed && !m.InCell
+	if !s.hasSlot() || refers && (!s.share(m.Data.Region) || asks && !s.share(m.Room.Region)) {
 		return false
 	}
-	slot, size := &s.out.slots[s.outAt], len(m.Data.Bytes)
+	slot, guest := s.claim(s.sent + 1)
 	var cell int16
-	switch {
+	switch r := slot.refs(); {
+	case refers:
+		if r.data = refTo(m.Data); asks {
+			s.room = m.Room.Bytes
+			r.room, r.roomSize = refTo(m.Room), uint64(len(s.room))
+		}
 	case m.Role == transport.Placed:
 	case size <= inlineBytes:
 		copy(slot.body[:], m.Data.Bytes)
-	case m.InCell:
+	default:
 		cell = s.give(slot, s.taken)
-	case !s.refer(slot, m):
-		return false
 	}
-	s.publish(slot, m.Tag, m.Role, size, cell)
+	s.publish(slot, guest, m.Tag, m.Role, size, cell)
 	return true
 }
 
@@ -49,55 +54,40 @@ func (s *stream) CanPost(size int) bool {
 }
 
 func (s *stream) Post(tag transport.Tag, payload []byte) bool {
-	if !s.hasSlot() {
+	size := len(payload)
+	if !s.hasSlot() || size > inlineBytes && !s.hasCell(size) {
 		return false
 	}
-	slot := &s.out.slots[s.outAt]
+	slot, guest := s.claim(s.sent + 1)
 	var cell int16
-	switch {
-	case len(payload) <= inlineBytes:
+	if size <= inlineBytes {
 		copy(slot.body[:], payload)
-	case s.hasCell(len(payload)):
+	} else {
 		c := s.pop()
 		copy(c.bytes, payload)
 		cell = s.give(slot, c)
-	default:
-		return false
 	}
-	s.publish(slot, tag, transport.Plain, len(payload), cell)
+	s.publish(slot, guest, tag, transport.Plain, size, cell)
 	return true
 }
 
 func (s *stream) hasSlot() bool { return s.sent-s.acked < numSlots || s.Returned(s.acked+1) }
 
-func (s *stream) publish(slot *slot, tag transport.Tag, role transport.Role, size int, cell int16) {
+func (s *stream) publish(slot *slot, guest uint64, tag transport.Tag, role transport.Role, size int, cell int16) {
 	slot.size, slot.role, slot.cell, slot.tag = uint32(size), role, cell, tag
 	s.sent++
-	slot.seq.Store(s.consumed<<32 | uint64(uint32(s.sent)))
-	s.outAt = next(s.outAt)
+	slot.seq.Store(s.consumed<<32 | guest | s.sent&numberBits)
 	s.wake()
-}
-
-// refer points the slot at the message's data and room.
-func (s *stream) refer(slot *slot, m *transport.Message) bool {
-	asks := m.Role == transport.Question
-	if !s.share(m.Data.Region) || asks && !s.share(m.Room.Region) {
-		return false
-	}
-	r := slot.refs()
-	r.data = ref{m.Data.Region.ID, uint64(m.Data.Offset())}
-	if asks {
-		s.room = m.Room.Bytes
-		r.room, r.roomSize = ref{m.Room.Region.ID, uint64(m.Room.Offset())}, uint64(len(s.room))
-	}
-	return true
 }
 
 func (s *stream) Recv(m *transport.Message, _ []byte) bool {
 	if m.Tag, m.Data.Bytes = s.Peek(); m.Data.Bytes == nil {
 		return false
 	}
-	slot := &s.in.slots[s.inAt]
+	slot, _ := s.find(s.consumed + 1)
+	if slot == nil {
+		return s.fail(errors.New("the peer took a message back"))
+	}
 	m.Role, m.Room.Bytes = slot.role, nil
 	switch {
 	case m.Role > transport.Placed:
@@ -111,13 +101,13 @@ func (s *stream) Recv(m *transport.Message, _ []byte) bool {
 }
 
 func (s *stream) Peek() (tag transport.Tag, payload []byte) {
-	slot := &s.in.slots[s.inAt]
-	seq := slot.seq.Load()
-	if uint32(seq) != uint32(s.consumed+1) || s.in == &silent {
-		if s.in == &silent {
-			_ = s.readInbox()
-		}
-		return transport.Tag{}, nil
+	if s.in == &silent {
+		_ = s.readInbox()
+		return tag, nil
+	}
+	slot, seq := s.find(s.consumed + 1)
+	if slot == nil {
+		return tag, nil
 	}
 	if ahead := uint64(uint32(seq>>32) - uint32(s.acked)); ahead <= s.sent-s.acked {
 		s.acked += ahead
@@ -133,6 +123,7 @@ func (s *stream) Peek() (tag transport.Tag, payload []byte) {
 		payload = s.accept(slot, size)
 	default:
 		payload = s.view(slot.refs().data, size)
+		s.awaited = slot.role != transport.Question
 	}
 	return slot.tag, payload
 }
@@ -142,9 +133,14 @@ func (s *stream) Release() {
 		s.keep()
 	}
 	s.consumed++
-	s.inAt = next(s.inAt)
-	s.out.consumed.Store(s.consumed)
-	s.wake()
+	s.pass()
+	// The peer's prefetcher keeps taking the cache line of this flag, so a store
+	// to it costs as much as a message. The next message tells the peer anyway.
+	if s.awaited || s.consumed%(numSlots/2) == 0 {
+		s.awaited = false
+		s.out.consumed.Store(s.consumed)
+		s.wake()
+	}
 }
 
 func (s *stream) Returned(n uint64) bool {
@@ -210,13 +206,7 @@ func (s *stream) open(arena *mem.Arena) error {
 	if err := box.Commit(); err != nil {
 		return err
 	}
+	s.shuttles = ownShuttle
 	s.arena, s.out, s.shared = arena, outboxAt(box.Bytes), []*mem.Region{box.Region}
 	return s.link.postRegion(record{Kind: outboxAtOffset, Stream: s.id, Offset: uint64(box.Offset())}, box.Region)
-}
-
-func next(slot int) int {
-	if slot == numSlots-1 {
-		return 0
-	}
-	return slot + 1
 }
