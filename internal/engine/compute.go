@@ -31,10 +31,7 @@ func (l *lane) compute(s *step) bool {
 	}
 	var began time.Time
 	if l.bypass = false; staged != nil && l.cold {
-		if tuneST > 0 && l.streaming {
-			l.gauge.bypassFor = l.size
-		}
-		l.bypass, began = l.gauge.before(l.size)
+		l.bypass, began = l.gauge.before(l.size, l.streaming)
 	}
 	at := 0
 	for i, block := range s.blocks {

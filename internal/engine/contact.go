@@ -27,8 +27,8 @@ const (
 
 const (
 	// A rank keeps this many bytes of one peer's eager messages, counting some
-	// for each envelope. It returns credit unasked once it owes a quarter.
-	creditWindow = 256 << 10
+	// for each envelope. It returns credit unasked once it owes half.
+	creditWindow = 384 << 10
 	envelopeCost = 128
 	creditBits   = 1<<32 - 1<<8 // of a tag's first word
 
@@ -83,7 +83,7 @@ func (c *contact) busy() bool { return c.gone == "" && (c.load > 0 || c.composed
 // inUse reports whether a caller has yet to see the end of one of its transfers.
 func (c *contact) inUse() bool { return c.load > c.detached }
 
-func (c *contact) creditDue() bool { return c.owed >= creditWindow/4 }
+func (c *contact) creditDue() bool { return c.owed >= creditWindow/2 }
 
 // enlist has the contact polled for as long as it is busy.
 func (c *contact) enlist() {

@@ -44,7 +44,6 @@ type Engine struct {
 	links      Links
 	facts      plan.Facts
 	neighbours []int // the ranks that this one shares memory with, ascending
-	patience   int   // polls in a glimpse
 	arena      *mem.Arena
 
 	office   office
@@ -65,9 +64,6 @@ func New(group *member.Group, links Links, facts plan.Facts, settings Settings) 
 	e := &Engine{Settings: settings, group: group, links: links, facts: facts}
 	if hosts, _ := facts.Graph.Layer(topo.Host); facts.Shared {
 		e.neighbours = hosts.Instances[hosts.InstanceOf(group.Rank)]
-	}
-	if !settings.Manners.Crowded {
-		e.patience = tune("PA", 100)
 	}
 	bank := bankBytes(e.Size())
 	var err error

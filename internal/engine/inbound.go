@@ -162,12 +162,14 @@ func (c *contact) store(t *Transfer, piece []byte) {
 	dst := t.Data[t.moved:][:len(piece)]
 	switch t.moved += len(piece); {
 	case mem.Same(dst, piece):
-	case 2*len(t.Data) > c.office.CacheShare:
+	case c.office.outgrowsCache(t):
 		kernel.Copy([][]byte{dst}, piece, 1)
 	default:
 		copy(dst, piece)
 	}
 }
+
+func (o *office) outgrowsCache(t *Transfer) bool { return 2*len(t.Data) > o.CacheShare }
 
 func pairOf(a, b int) []int {
 	if a == b {

@@ -16,10 +16,11 @@ type outbound struct {
 	credit   int
 	stage    stage
 
-	out      transport.Message
-	composed bool      // out waits for the stream to take it
-	carried  *Transfer // which out is for
-	loan     *loans    // to which its payload belongs, if staged
+	out       transport.Message
+	streaming bool      // its message would not stay in the cache anyway
+	composed  bool      // out waits for the stream to take it
+	carried   *Transfer // which out is for
+	loan      *loans    // to which its payload belongs, if staged
 }
 
 var lentPiece = tune("NP", 1<<20)
@@ -131,6 +132,7 @@ func (c *contact) opening(kind frame, e *Envelope) transport.Tag {
 // loadPiece makes the next piece of a send the payload, ending at upTo or before.
 func (c *contact) loadPiece(t *Transfer, upTo int, eager bool) bool {
 	rest := t.Data[t.moved:upTo]
+	c.streaming = c.office.outgrowsCache(t)
 	switch {
 	case !c.shared:
 		c.out.Data.Bytes = rest[:min(len(rest), networkChunk)]
@@ -164,9 +166,6 @@ func (c *contact) loadBulk(t *Transfer, rest []byte) bool {
 		size = mem.Distance(rest, pages.Bytes)
 	}
 	bulk := &c.office.bulk
-	if tuneST > 0 && 2*len(t.Data) > c.office.CacheShare {
-		c.office.gauge.bypassFor = size
-	}
 	if c.fillCell(rest[:size]) || c.stageOn(bulk, bulkBank, rest[:size]) {
 		return true
 	}
@@ -205,7 +204,7 @@ func (c *contact) stageOn(s *stage, bank int, piece []byte) bool {
 	if err != nil || s.blocker != nil {
 		return false
 	}
-	c.office.gauge.copy(span.Bytes, piece)
+	c.office.gauge.copy(span.Bytes, piece, c.streaming)
 	c.out.Data, c.loan = span, &s.bank.loans
 	return true
 }

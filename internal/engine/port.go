@@ -21,17 +21,8 @@ var peerBytes = numChannels*transport.StreamBytes + 2*roundUp(eagerBank, mem.Pag
 
 func (e *Engine) streamID(channel int) uint64 { return e.group.ID<<channelBits | uint64(channel) }
 
-// cellBytes is what a communicator may spend on cells.
+// cellBytes is what a communicator may spend on cells, over all its streams.
 const cellBytes = 10 << 20
-
-// cellsPerStream divides that among the streams to so many peers.
-func cellsPerStream(peers int) (cells, size int) {
-	share := cellBytes / (numChannels * max(peers, 1))
-	if size = min(sharedChunk, share/2/mem.PageSize*mem.PageSize); size == 0 {
-		return 0, 0
-	}
-	return share / size, size
-}
 
 // ChildID returns the ID of the communicator that the nth split of this one
 // makes for a color.
@@ -150,7 +141,7 @@ func (d *dialler) connect() bool {
 		d.port.Stream, d.port.inline = stream, link.Traits().Inline
 		if shortcuts, ok := stream.(transport.Shortcuts); ok {
 			d.port.shortcuts = shortcuts
-			shortcuts.Endow(cellsPerStream(len(e.neighbours) - 1))
+			shortcuts.Endow(cellBytes/(numChannels*max(len(e.neighbours)-1, 1)), sharedChunk)
 		}
 	}
 	return err == nil

@@ -13,6 +13,7 @@ type program struct {
 	lanes    [numLanes]*binding // nil until a call is long enough to need the lane
 	sprint   []move             // nil until the first lane's streams are open, and if the plan is not so simple
 	examined bool               // for a sprint
+	relays   bool               // the whole array passes through one rank after another
 	scratch  int                // blocks
 }
 

@@ -10,10 +10,12 @@ import (
 )
 
 // The longest chunks. One on shared memory should stay in the second-level
-// cache; one on a network should outweigh its system calls.
+// cache; one on a network should outweigh its system calls, but keep a
+// chain of relays busy.
 var (
 	sharedChunk  = tune("SC", 128<<10)
-	networkChunk = tune("NC", 256<<10)
+	networkChunk = tune("NC", 1<<20)
+	relayChunk   = tune("RC", 256<<10)
 	sprintBelow  = tune("SB", 32<<10)
 	leastStage   = tune("LS", 16<<10)
 )
@@ -69,6 +71,9 @@ func (e *Engine) schedule(s *schedule, call *Call) *fault.Fault {
 	chunk := min(sharedChunk, bank/p.Width)
 	if network {
 		chunk = min(networkChunk, bank/p.Width, max(bank/p.Intake, roundUp(unit, cacheLine)))
+		if p.relays {
+			chunk = min(chunk, relayChunk)
+		}
 	}
 	// A bank counts in whole cache lines.
 	if chunk = chunk / cacheLine * cacheLine / unit * unit; chunk == 0 {
@@ -145,7 +150,7 @@ func (e *Engine) program(s *Signature, bytes int) (*program, *fault.Fault) {
 	}
 	if (*byRoot)[s.Root] == nil {
 		built := plan.Build(s.Collective, *choice, e.facts.Graph, e.Rank(), int(s.Root))
-		(*byRoot)[s.Root] = &program{Shape: built.Shape, plan: built}
+		(*byRoot)[s.Root] = &program{Shape: built.Shape, plan: built, relays: built.Blocks == 1 && *choice != plan.Direct}
 	}
 	return (*byRoot)[s.Root], nil
 }

@@ -3,7 +3,6 @@ package engine
 import (
 	"slices"
 
-	"github.com/goccl/goccl/internal/mem"
 	"github.com/goccl/goccl/internal/plan"
 	"github.com/goccl/goccl/internal/transport"
 )
@@ -130,7 +129,7 @@ func (e *Engine) gather(m *move, call *Call, s *schedule, tag transport.Tag) boo
 	for i := range m.from {
 		if o := &m.from[i]; o.port == nil {
 			srcs[i] = o.bytes(call, size)
-		} else if got, payload := e.glimpse(o.port); got == tag && len(payload) == size {
+		} else if got, payload := e.waiter.glimpse(o.port); got == tag && len(payload) == size {
 			srcs[i] = payload
 		} else {
 			return false
@@ -155,16 +154,21 @@ func (e *Engine) gather(m *move, call *Call, s *schedule, tag transport.Tag) boo
 	return true
 }
 
-// glimpse waits a microsecond or so for a port's next message, where that does
-// not keep its sender from running. The tag is zero if none came.
-func (e *Engine) glimpse(p *port) (tag transport.Tag, payload []byte) {
-	for polls := e.patience; ; polls-- {
+// glimpse waits briefly for a port's next message. The tag is zero if none came.
+func (s *spinner) glimpse(p *port) (tag transport.Tag, payload []byte) {
+	polls := 100
+	if s.Manners.Crowded {
+		polls = tuneGY
+	}
+	for ; ; polls-- {
 		if tag, payload = p.shortcuts.Peek(); payload != nil {
 			return tag, payload
 		}
 		if polls == 0 {
 			return transport.Tag{}, nil
 		}
-		mem.Pause()
+		s.relax(s.Manners.Crowded)
 	}
 }
+
+var tuneGY = tune("GY", 4)

@@ -13,8 +13,9 @@ import (
 
 // Manners say whom a waiting rank must make way for.
 type Manners struct {
-	Crowded    bool // other ranks, which have no core of their own
-	Goroutines bool // the ranks are goroutines of one process
+	Crowded     bool // other ranks, which have no core of their own
+	Seat, Seats int  // this rank's place among those of its host, and their number
+	Goroutines  bool // the ranks are goroutines of one process
 }
 
 // A rank that must wait first spins, then keeps yielding, then sleeps.
@@ -39,6 +40,7 @@ var spinners atomic.Int32
 type spinner struct {
 	*Engine
 	selfishUntil time.Time
+	yields       int
 	moved        time.Time // when it last tried to get another core
 }
 
@@ -73,22 +75,33 @@ func (s *spinner) spin(ctx context.Context, work poller) bool {
 func (s *spinner) look(work poller, yielding bool) bool {
 	const polls = 32
 	for range polls {
-		switch {
-		case !yielding:
-			mem.Pause()
-		case s.Manners.Goroutines:
-			runtime.Gosched()
-		case s.Manners.Crowded:
-			yieldCore()
-		default:
-			s.yieldOrMove()
-		}
+		s.relax(yielding)
 		if work.advance() {
 			return true
 		}
 	}
 	return false
 }
+
+// relax belongs between two polls.
+func (s *spinner) relax(yielding bool) {
+	switch {
+	case !yielding:
+		mem.Pause()
+	case s.Manners.Goroutines:
+		runtime.Gosched()
+	case !s.Manners.Crowded:
+		s.yieldOrMove()
+	default:
+		if s.yields%tuneSeat == 0 && tuneSeat > 1 {
+			takeSeat(s.Manners.Seat, s.Manners.Seats)
+		}
+		s.yields++
+		yieldCore()
+	}
+}
+
+var tuneSeat = tune("SEAT", 256)
 
 // yieldOrMove yields a core that the rank should have to itself. If another
 // thread takes it, that is often the very peer, while some other core is idle,
@@ -98,7 +111,7 @@ func (s *spinner) yieldOrMove() {
 	const odds, pause = 8, 2 * time.Millisecond
 	before := time.Now()
 	yieldCore()
-	if tuneMV > 0 && time.Since(before) > spinFor/2 && before.Sub(s.moved) > pause && rand.N(odds) == 0 {
+	if time.Since(before) > spinFor/2 && before.Sub(s.moved) > pause && rand.N(odds) == 0 {
 		s.moved = time.Now()
 		leaveCore()
 	}

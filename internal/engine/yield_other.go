@@ -8,3 +8,5 @@ import "runtime"
 func yieldCore() { runtime.Gosched() }
 
 func leaveCore() {}
+
+func takeSeat(_, _ int) {}

@@ -101,8 +101,9 @@ type Stream interface {
 // to memory that another was. So the two ends keep a stock of cells, and a cell
 // that carries a message becomes the receiver's, to carry one back.
 type Shortcuts interface {
-	// Endow lets this end add so many cells of a size to the stock, from its arena.
-	Endow(cells, size int)
+	// Endow lets this end spend so many bytes of its arena on cells, for payloads
+	// up to the longest.
+	Endow(budget, longest int)
 
 	// Cell takes the cell that was read last, for the payload of the next
 	// message. It returns nil if this end has none of that size.

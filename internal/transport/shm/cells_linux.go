@@ -6,16 +6,28 @@ import (
 	"github.com/goccl/goccl/internal/mem"
 )
 
+// Cells come in two sizes, so that a short message neither waits for a long cell
+// to be made nor leaves one mostly unread.
+const (
+	smallCell = 8 << 10
+	maxCells  = math.MaxInt16
+)
+
 // cells is one end's stock. A cell that this end made has a positive number, and
 // one that the peer made the negative of the peer's number.
 type cells struct {
-	held    []cell // the last was read last
-	arrived cell   // holds the received message, if its number is not zero
-	taken   cell   // for the message being sent
+	small, large stock
+	arrived      cell // holds the received message, if its number is not zero
+	taken        cell // for the message being sent
 
-	arena      *mem.Arena
-	made       []mem.Span
-	most, size int // of those that this end makes
+	arena *mem.Arena
+	made  []mem.Span
+}
+
+// A stock is the cells of one size.
+type stock struct {
+	held       []cell // the last was read last
+	size, more int    // of the cells that this end may still make
 }
 
 type cell struct {
@@ -23,39 +35,59 @@ type cell struct {
 	number int16
 }
 
-func (c *cells) Endow(cells, size int) { c.most, c.size = min(cells, math.MaxInt16), size }
+func (c *cells) Endow(budget, longest int) {
+	const smallShare = 16
+	small := max(smallCell, mem.PageSize)
+	c.small.size, c.small.more = small, min(max(budget/smallShare, min(budget, 2*small))/small, numSlots)
+	budget -= c.small.more * small
+	if size := min(longest, budget/2) / mem.PageSize * mem.PageSize; size > small {
+		c.large.size, c.large.more = size, min(budget/size, maxCells-numSlots)
+	}
+}
 
 func (c *cells) Cell(size int) []byte {
-	if !c.hasCell(size) {
+	s := c.supply(size)
+	if s == nil {
 		return nil
 	}
-	top := c.pop()
+	top := s.pop()
 	c.taken.bytes, c.taken.number = top.bytes, top.number
 	return top.bytes[:size]
 }
 
-func (c *cells) hasCell(size int) bool {
-	if len(c.held) == 0 {
-		return size <= c.size && len(c.made) < c.most && c.makeCell()
+func (c *cells) stockFor(size int) *stock {
+	if size <= c.small.size {
+		return &c.small
 	}
-	return size <= len(c.held[len(c.held)-1].bytes)
+	return &c.large
 }
 
-// makeCell may fail without harm: there are other ways to send.
-func (c *cells) makeCell() bool {
-	span, err := c.arena.Take(c.size)
-	if err != nil || span.Commit() != nil {
-		c.most = 0
+// supply returns the stock whose next cell holds so many bytes, or nil.
+func (c *cells) supply(size int) *stock {
+	s := c.stockFor(size)
+	if len(s.held) == 0 && (size > s.size || !c.make(s)) || size > len(s.held[len(s.held)-1].bytes) {
+		return nil
+	}
+	return s
+}
+
+// make may fail without harm: there are other ways to send.
+func (c *cells) make(s *stock) bool {
+	if s.more == 0 {
+		return false
+	}
+	span, err := c.arena.Take(s.size)
+	if s.more--; err != nil || span.Commit() != nil {
 		return false
 	}
 	c.made = append(c.made, span)
-	c.held = append(c.held, cell{span.Bytes, int16(len(c.made))})
+	s.held = append(s.held, cell{span.Bytes, int16(len(c.made))})
 	return true
 }
 
-func (c *cells) pop() cell {
-	top := c.held[len(c.held)-1]
-	c.held = c.held[:len(c.held)-1]
+func (s *stock) pop() cell {
+	top := s.held[len(s.held)-1]
+	s.held = s.held[:len(s.held)-1]
 	return top
 }
 
@@ -81,7 +113,7 @@ func (s *stream) accept(slot *slot, size uint64) []byte {
 	case number > 0 && int(number) <= len(s.made):
 		bytes = s.made[number-1].Bytes
 	}
-	if size > uint64(len(bytes)) || len(s.held) > 2*math.MaxInt16 {
+	if size > uint64(len(bytes)) || len(s.stockFor(len(bytes)).held) > 2*maxCells {
 		return s.refuse("a message lies outside its cell")
 	}
 	s.arrived.bytes, s.arrived.number = bytes, number
@@ -90,6 +122,7 @@ func (s *stream) accept(slot *slot, size uint64) []byte {
 
 // keep adds the cell of the message that was consumed to the stock.
 func (c *cells) keep() {
-	c.held = append(c.held, cell{c.arrived.bytes, c.arrived.number})
+	s := c.stockFor(len(c.arrived.bytes))
+	s.held = append(s.held, cell{c.arrived.bytes, c.arrived.number})
 	c.arrived.number = 0
 }

@@ -50,20 +50,26 @@ func (s *stream) Send(m *transport.Message) bool {
 }
 
 func (s *stream) CanPost(size int) bool {
-	return s.hasSlot() && (size <= inlineBytes || s.hasCell(size))
+	return s.hasSlot() && (size <= inlineBytes || s.supply(size) != nil)
 }
 
 func (s *stream) Post(tag transport.Tag, payload []byte) bool {
 	size := len(payload)
-	if !s.hasSlot() || size > inlineBytes && !s.hasCell(size) {
+	var from *stock
+	if size > inlineBytes {
+		if from = s.supply(size); from == nil {
+			return false
+		}
+	}
+	if !s.hasSlot() {
 		return false
 	}
 	slot, guest := s.claim(s.sent + 1)
 	var cell int16
-	if size <= inlineBytes {
+	if from == nil {
 		copy(slot.body[:], payload)
 	} else {
-		c := s.pop()
+		c := from.pop()
 		copy(c.bytes, payload)
 		cell = s.give(slot, c)
 	}

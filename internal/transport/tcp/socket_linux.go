@@ -36,6 +36,11 @@ func newSocket(conn net.Conn, attend func()) (socket, error) {
 	if err = errors.Join(err, dupErr); err != nil {
 		return nil, err
 	}
+	if peer, ok := conn.RemoteAddr().(*net.TCPAddr); ok && peer.IP.IsLoopback() {
+		// Loopback is never congested, and pacing it, as BBR does, costs a third
+		// of its speed. Every kernel allows Reno, which does not pace.
+		_ = unix.SetsockoptString(s.fd, unix.IPPROTO_TCP, unix.TCP_CONGESTION, "reno")
+	}
 	if s.poller, err = register(s.fd, attend); err != nil {
 		unix.Close(s.fd)
 		return nil, err
