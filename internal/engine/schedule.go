@@ -150,7 +150,7 @@ func (e *Engine) program(s *Signature, bytes int) (*program, *fault.Fault) {
 	}
 	if (*byRoot)[s.Root] == nil {
 		built := plan.Build(s.Collective, *choice, e.facts.Graph, e.Rank(), int(s.Root))
-		(*byRoot)[s.Root] = &program{Shape: built.Shape, plan: built, relays: built.Blocks == 1 && *choice != plan.Direct}
+		(*byRoot)[s.Root] = &program{Shape: built.Shape, plan: built, relays: built.Blocks == 1 && *choice != plan.Direct && e.Size() > 2}
 	}
 	return (*byRoot)[s.Root], nil
 }

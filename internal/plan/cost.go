@@ -5,18 +5,31 @@ import (
 	"time"
 )
 
-// The cost model's constants. Times are in nanoseconds and rates in bytes per
-// microsecond, which is MB/s.
-const (
-	sharedRound    = 100  // until a rank sees what a peer stored in shared memory
-	sharedMessage  = 20   // to send or receive one message there
-	networkRound   = 7000 // the same two over TCP
-	networkMessage = 3000
-	crowdedRound   = 1500 // added to a round, per rank that shares a core
+// A medium is what messages cost on one transport. Times are in nanoseconds and
+// rates in bytes per microsecond, which is MB/s.
+type medium struct {
+	round         int // until the receiver can see a message
+	send, receive effort
+}
 
-	passRate    = 15_000 // a step's pass over its blocks
-	sharedRate  = 10_000 // fetching an operand from another core, on top of the pass
-	networkRate = 3_000  // TCP, for all ranks of a host together
+// An effort is the work of one end.
+type effort struct{ message, rate int }
+
+// These and the next two were fitted to measurements of 2 to 8 ranks on 2 cores.
+var (
+	sharedMemory = medium{round: 210, send: effort{12, 180_000}, receive: effort{55, 38_000}}
+	sockets      = medium{round: 100, send: effort{6400, 4000}, receive: effort{1400, 100_000}}
+)
+
+const (
+	crowdedRound = 1000   // added to a round, per rank that must get the same core
+	passRate     = 55_000 // a step's pass over its blocks
+)
+
+// These are assumed.
+const (
+	wireRound = 10_000 // added to a round between hosts
+	wireRate  = 3_000  // between hosts, for all ranks of one together
 
 	busyCores = 16      // cores that a host's memory serves at full speed at once
 	staging   = 1 << 20 // bytes that the engine divides among Width or Intake chunks
@@ -62,36 +75,53 @@ func predict(c Collective, a Algorithm, bytes int, l *layout, f Facts) time.Dura
 // far reports whether a message goes over the network.
 func (e *estimate) far(leavesHost bool) bool { return leavesHost || !e.shared }
 
-// rounds adds n waits for a peer.
-func (e *estimate) rounds(far bool, n int) { e.add(product(e.stripes, n, e.latency(far))) }
-
-// talk adds the messages, and the blocks in them, that each active rank sends or
-// receives. Links are full duplex, so only the busier direction counts.
-func (e *estimate) talk(far bool, active, messages, blocks int) {
-	turns := e.turns(active)
+func (e *estimate) medium(far bool) *medium {
 	if far {
-		e.add(product(e.stripes, messages, turns, networkMessage))
-		e.add(transfer(product(e.block, blocks, active), networkRate))
-	} else {
-		e.add(product(e.stripes, messages, turns, sharedMessage))
-		e.add(transfer(product(e.block, blocks, turns), sharedRate))
+		return &sockets
+	}
+	return &sharedMemory
+}
+
+// rounds adds n waits of all ranks for a peer.
+func (e *estimate) rounds(far bool, n int) { e.wait(far, e.perHost, n) }
+
+// wait adds n waits of the active ranks.
+func (e *estimate) wait(far bool, active, n int) {
+	latency := e.medium(far).round
+	if far && e.hosts > 1 {
+		latency += wireRound
+	}
+	if e.crowding > 1 {
+		latency += product(crowdedRound, e.turns(active))
+	}
+	e.add(product(e.stripes, n, latency))
+}
+
+// talk adds the messages, and the blocks in them, that each active rank both
+// sends and receives.
+func (e *estimate) talk(far bool, active, messages, blocks int) {
+	m, turns := e.medium(far), e.turns(active)
+	e.work(m.send, product(turns, messages), product(turns, blocks))
+	e.work(m.receive, product(turns, messages), product(turns, blocks))
+	e.wire(far, product(active, blocks))
+}
+
+// work adds what one core does for messages with so many blocks in all.
+func (e *estimate) work(end effort, messages, blocks int) {
+	e.add(product(e.stripes, messages, end.message))
+	e.add(transfer(product(e.block, blocks), end.rate))
+}
+
+// wire adds the blocks that cross a host's link, which is full duplex.
+func (e *estimate) wire(far bool, blocks int) {
+	if far && e.hosts > 1 {
+		e.add(transfer(product(e.block, blocks), wireRate))
 	}
 }
 
 // pass adds the blocks that each active rank's steps go over.
 func (e *estimate) pass(active, blocks int) {
 	e.add(transfer(product(e.block, blocks, e.turns(active)), passRate))
-}
-
-func (e *estimate) latency(far bool) int {
-	latency := sharedRound
-	if far {
-		latency = networkRound
-	}
-	if e.crowding > 1 {
-		latency += product(crowdedRound, e.crowding)
-	}
-	return latency
 }
 
 // turns returns how many times longer work takes when active ranks all do it.

@@ -45,7 +45,6 @@ var directReduce = recipe{
 	shape:   wholeFromEveryone,
 	steps:   func(b *builder) { b.converge(b.everyone(), dealOut(team{b.root}, b.all()), true) },
 	cost: func(e *estimate) {
-		e.pass(e.perHost, 1)
 		e.fanIn(e.mesh(1), 1)
 		e.pass(1, 1)
 	},

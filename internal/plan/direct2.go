@@ -49,7 +49,7 @@ var direct2Reduce = recipe{
 	},
 	cost: func(e *estimate) {
 		e.fanIn(e.mesh(e.Blocks), 1)
-		e.pass(e.perHost, e.Blocks)
+		e.pass(e.perHost, e.Blocks+1)
 		e.fanIn(e.mesh(1).among(e.Blocks), 1)
 		e.pass(1, e.Blocks-1)
 	},

@@ -21,23 +21,41 @@ func (f fan) among(members int) fan {
 	return fan{f.active, members - 1 - far, far}
 }
 
-// fanIn adds waves in which each owner trades a separate block with every peer.
-func (e *estimate) fanIn(f fan, waves int) { e.fan(f, waves, f.near) }
-
-// fanOut adds waves in which each owner sends one block to all its peers. Those
-// on its host fetch it side by side.
-func (e *estimate) fanOut(f fan, waves int) {
-	readers := min(f.active*f.near, e.perHost)
-	if readers > 0 {
-		e.talk(false, readers, 0, waves*ceilDiv(f.active*f.near, readers))
+// fanIn adds waves in which each owner receives a block from every peer.
+func (e *estimate) fanIn(f fan, waves int) {
+	e.wait(f.far > 0, f.active, waves)
+	for far, peers := range f.peers {
+		m := e.medium(far)
+		e.fan(m.receive, m.send, f.active, product(waves, peers), product(waves, peers))
+		e.wire(far, product(f.active, waves, peers))
 	}
-	e.fan(f, waves, 0)
 }
 
-func (e *estimate) fan(f fan, waves, nearBlocks int) {
+// fanOut adds waves in which each owner sends one block to all its peers. It
+// writes the block only once for those on its host.
+func (e *estimate) fanOut(f fan, waves int) {
 	e.rounds(f.far > 0, waves)
-	e.talk(false, f.active, waves*f.near, waves*nearBlocks)
-	e.talk(true, f.active, waves*f.far, waves*f.far)
+	for far, peers := range f.peers {
+		m, copies := e.medium(far), peers
+		if !far {
+			copies = min(peers, 1)
+		}
+		e.fan(m.send, m.receive, f.active, product(waves, peers), product(waves, copies))
+		e.wire(far, product(f.active, waves, peers))
+	}
+}
+
+// peers yields the numbers of near and of far peers.
+func (f fan) peers(yield func(far bool, peers int) bool) {
+	_ = yield(false, f.near) && yield(true, f.far)
+}
+
+// fan adds each active owner's end of some messages, and the other ends, which
+// are spread over all cores.
+func (e *estimate) fan(owner, other effort, active, messages, ownersBlocks int) {
+	turns, spread := e.turns(active), e.turns(product(active, messages))
+	e.work(owner, product(turns, messages), product(turns, ownersBlocks))
+	e.work(other, spread, spread)
 }
 
 // shift adds rounds in which every rank sends one peer a message of some blocks.
