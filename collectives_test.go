@@ -156,3 +156,21 @@ func TestArgMaxOverStructs(t *testing.T) {
 		return errors.Join(err, same("the result", mine, want))
 	})
 }
+
+// Many short calls in one direction go round every ring and stage.
+func TestLongRunsOfOneCall(t *testing.T) {
+	for _, name := range []string{"Reduce", "Gather", "Scatter", "Broadcast", "Scan", "ReduceScatter"} {
+		for _, algorithm := range []string{"direct", "direct2", "ring", "tree", "rhd"} {
+			err := local(4, func(ctx context.Context, c *goccl.Comm) (err error) {
+				for i := 0; i < 700 && err == nil; i++ {
+					t := trial{ranks: c.Size(), Form: name, Length: 1 + i/600*300, Seed: i}
+					err = t.run(ctx, c)()
+				}
+				return err
+			}, goccl.WithAlgorithm(algorithm))
+			if err != nil {
+				t.Errorf("%s by %s: %v", name, algorithm, err)
+			}
+		}
+	}
+}

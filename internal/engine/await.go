@@ -139,27 +139,3 @@ func (o *office) withdraw(t *Transfer, f *fault.Fault) {
 	}
 	o.finish(t, f)
 }
-
-// flush waits, within the peer timeout, for the sends that nobody else does.
-func (o *office) flush() (unsent *fault.Fault) {
-	ctx := NoTimeout(context.Background())
-	if o.PeerTimeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, o.PeerTimeout)
-		defer cancel()
-	}
-	for _, c := range o.known {
-		t := c.unopened.tail
-		if t == nil {
-			t = c.eagerOut
-		}
-		if t == nil {
-			continue
-		}
-		c.attach(t)
-		if o.await(ctx, t); t.fault != nil && t.fault.Kind == fault.TimedOut {
-			unsent = t.fault
-		}
-	}
-	return unsent
-}

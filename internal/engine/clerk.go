@@ -164,7 +164,8 @@ func (o *office) endReceivesFromAny() {
 
 // bidFarewell ends the transfers with a rank that has left. The others go on.
 func (c *contact) bidFarewell(why string) {
-	for c.pull() { // its last messages may have no receive yet
+	for more := true; more; {
+		more = c.pull() // its last messages may have no receive yet
 	}
 	c.Returned(c.sent) // frees the shared stage
 	c.office.ports.shut(c.rank)

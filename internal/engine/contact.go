@@ -36,8 +36,8 @@ const (
 	bufferedUpTo = 4 << 10
 
 	eagerBytes = 64 << 10 // of a message, at most
+	bulkBank   = 3 << 19  // both together outgrow a second-level cache
 	eagerBank  = 24 << 10
-	bulkBank   = 512 << 10
 
 	// framesPerTurn keeps one busy stream from holding up the rest.
 	framesPerTurn = 8

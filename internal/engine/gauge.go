@@ -15,18 +15,16 @@ type gauge struct {
 	bypassFor int // bytes, before ordinary stores are tried again
 }
 
-var (
-	bypassFrom = tune("BF", 2<<10) // bytes that are worth a store fence
-	gaugeFrom  = tune("GF", 8<<10) // and worth reading the clock
-	slowRate   = tune("SR", 3)     // bytes per nanosecond
+const (
+	bypassFrom = 2 << 10 // bytes that are worth a store fence
+	gaugeFrom  = 8 << 10 // and worth reading the clock
+	slowRate   = 3       // bytes per nanosecond
 )
 
-// before tells how to write so many bytes, of a call that may be too long for
-// the cache. Unless the time is zero, the caller must pass it to after.
-func (g *gauge) before(size int, streaming bool) (bypass bool, began time.Time) {
+// before tells how to write so many bytes. Unless the time is zero, the caller
+// must pass it to after.
+func (g *gauge) before(size int) (bypass bool, began time.Time) {
 	switch {
-	case streaming:
-		return true, began
 	case g.bypassFor > 0 && size >= bypassFrom:
 		g.bypassFor -= size
 		return true, began
@@ -43,8 +41,8 @@ func (g *gauge) after(size int, began time.Time) {
 }
 
 // copy copies to memory that another core read last.
-func (g *gauge) copy(dst, src []byte, streaming bool) {
-	bypass, began := g.before(len(src), streaming)
+func (g *gauge) copy(dst, src []byte) {
+	bypass, began := g.before(len(src))
 	if bypass {
 		kernel.Copy([][]byte{dst}, src, 1)
 	} else if copy(dst, src); !began.IsZero() {

@@ -111,19 +111,21 @@ func (c *contact) match(t *Transfer, message *Envelope, first []byte) {
 		t.Data = t.Allocate(message.Count)
 	}
 	t.Envelope, t.Data = *message, t.Data[:message.bytes()]
-	if c.store(t, first); t.moved < t.eager {
-		c.eagerIn = t
-	}
 	if t.opening == eagerFrame {
 		c.kept -= envelopeCost + t.eager
 		c.owed += envelopeCost + t.eager
 	}
+	if t.moved = len(first); t.moved < t.eager {
+		c.eagerIn = t
+	}
 	switch {
 	case t.needsGrant() && c.gone == "":
 		c.toGrant.add(t)
+		c.push() // so that the sender goes on during the copy
 	case t.moved == len(t.Data):
 		o.finish(t, nil)
 	}
+	c.copyIn(t, t.Data[:len(first)], first)
 }
 
 // awaitPieces follows the grant of a receive.
@@ -157,19 +159,21 @@ func (c *contact) hearPiece(piece []byte) (valid bool) {
 	return true
 }
 
-// store adds a piece to a receive's data, unless it landed there.
+// store adds a piece to a receive's data.
 func (c *contact) store(t *Transfer, piece []byte) {
-	dst := t.Data[t.moved:][:len(piece)]
-	switch t.moved += len(piece); {
-	case mem.Same(dst, piece):
-	case c.office.outgrowsCache(t):
+	c.copyIn(t, t.Data[t.moved:][:len(piece)], piece)
+	t.moved += len(piece)
+}
+
+func (c *contact) copyIn(t *Transfer, dst, piece []byte) {
+	switch {
+	case mem.Same(dst, piece): // it landed there
+	case 2*len(t.Data) > c.office.CacheShare:
 		kernel.Copy([][]byte{dst}, piece, 1)
 	default:
 		copy(dst, piece)
 	}
 }
-
-func (o *office) outgrowsCache(t *Transfer) bool { return 2*len(t.Data) > o.CacheShare }
 
 func pairOf(a, b int) []int {
 	if a == b {

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -133,76 +132,6 @@ func (o *office) receiveFor(message *Envelope) *Transfer {
 	}
 }
 
-// watched returns the contacts that may have something for a transfer.
-func (o *office) watched() []*contact {
-	if o.fromAny == 0 {
-		return o.engaged
-	}
-	if count := o.links.Count(); count != o.linked {
-		o.linked = count
-		for rank, inJob := range o.group.Ranks() {
-			if o.links.Link(inJob) != nil {
-				o.contact(rank)
-			}
-		}
-	}
-	return o.known
-}
-
-// poll gives every contact a turn, and reports whether anything happened. They
-// take turns at being first, so that a receive from any source starves none.
-func (o *office) poll() (moved bool) {
-	contacts := o.watched()
-	for range contacts {
-		if o.cursor++; o.cursor >= len(contacts) {
-			o.cursor = 0
-		}
-		if c := contacts[o.cursor]; c.gone == "" && o.trouble == nil && c.turn() {
-			moved = true
-		}
-	}
-	if moved {
-		o.cursor++
-	}
-	return o.check() || moved
-}
-
-// advance is poll for a spinner, who must also stop when the lock is wanted.
-func (o *office) advance() bool { return o.poll() || o.wanted.Load() > 0 }
-
-func (o *office) networkPorts() []*port { return nil }
-
-// check ends all transfers if the communicator has failed, and reports whether
-// that is news.
-func (o *office) check() bool {
-	if o.trouble == nil && o.group.Fault() == nil || o.ended != nil {
-		return false
-	}
-	if o.trouble == nil {
-		o.trouble = o.group.Fault()
-	}
-	o.group.Fail(o.trouble)
-	o.ports.shutAll()
-	o.end(o.secondhand())
-	return true
-}
-
-// end refuses all orders from now on.
-func (o *office) end(f *fault.Fault) {
-	o.ended = f
-	for _, c := range o.known {
-		c.abandon(func(*Transfer) *fault.Fault { return f })
-		c.gone = "is out of reach"
-	}
-	o.endPosted(f)
-}
-
-func (o *office) endPosted(f *fault.Fault) {
-	for o.posted.head != nil {
-		o.finish(o.posted.pop(), f)
-	}
-}
-
 // finish ends a transfer that is in no queue.
 func (o *office) finish(t *Transfer, f *fault.Fault) {
 	if t.Peer == Any {
@@ -235,23 +164,4 @@ func (o *office) recycle(t *Transfer) {
 		*t = Transfer{office: o, spare: t.spare}
 		o.spares = append(o.spares, t)
 	}
-}
-
-// close delivers the sends that have returned, and shuts the office. It returns
-// the fault if one could not be delivered.
-func (o *office) close() (unsent *fault.Fault) {
-	o.lock()
-	defer o.clerk.dismiss()
-	defer o.mu.Unlock()
-	o.poll()
-	o.endPosted(errClosed)
-	if slices.ContainsFunc(o.known, (*contact).inUse) {
-		o.trouble = fault.New(fault.Closed, nil, "Close was called during a send or a receive")
-	}
-	o.closing = true
-	if o.check(); o.ended == nil {
-		unsent = o.flush()
-	}
-	o.end(errClosed)
-	return unsent
 }

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"github.com/goccl/goccl/internal/fault"
 	"github.com/goccl/goccl/internal/mem"
 	"github.com/goccl/goccl/internal/transport"
 )
@@ -16,23 +15,24 @@ type outbound struct {
 	credit   int
 	stage    stage
 
-	out       transport.Message
-	streaming bool      // its message would not stay in the cache anyway
-	composed  bool      // out waits for the stream to take it
-	carried   *Transfer // which out is for
-	loan      *loans    // to which its payload belongs, if staged
+	out      transport.Message
+	composed bool      // out waits for the stream to take it
+	carried  *Transfer // which out is for
+	loan     *loans    // to which its payload belongs, if staged
 }
-
-var lentPiece = tune("NP", 1<<20)
 
 // queueSend decides how a send opens, and reports whether it is as good as done.
 func (c *contact) queueSend(t *Transfer) (buffered bool) {
 	size := len(t.Data)
 	eager := min(size, eagerBytes)
-	for c.credit < envelopeCost+eager && c.pull() { // credit may be waiting in the stream
+	for more := true; more && c.credit < envelopeCost+eager; {
+		more = c.pull() // credit may be waiting in the stream
+	}
+	if c.shared && size >= lendFrom {
+		t.pages = mem.Lendable(t.Data)
 	}
 	switch {
-	case c.shared && size >= lendFrom && mem.Same(mem.Lendable(t.Data).Bytes, t.Data):
+	case mem.Overlap(t.pages.Bytes, t.Data[:min(size, 1)]):
 		t.opening = lendFrame
 	case c.credit < envelopeCost+eager:
 		t.opening = askFrame
@@ -129,90 +129,10 @@ func (c *contact) opening(kind frame, e *Envelope) transport.Tag {
 	return transport.Tag{A: uint64(kind) | uint64(e.Type)<<4 | uint64(c.owed)<<8 | uint64(e.ElemSize)<<32, B: uint64(e.Tag), C: uint64(e.Count)}
 }
 
-// loadPiece makes the next piece of a send the payload, ending at upTo or before.
-func (c *contact) loadPiece(t *Transfer, upTo int, eager bool) bool {
-	rest := t.Data[t.moved:upTo]
-	c.streaming = c.office.outgrowsCache(t)
-	switch {
-	case !c.shared:
-		c.out.Data.Bytes = rest[:min(len(rest), networkChunk)]
-	case len(rest) <= c.inline:
-		c.out.Data.Bytes = rest
-	case eager:
-		if piece := rest[:min(len(rest), max(pipelined(len(t.Data)), bufferedUpTo))]; !c.fillCell(piece) && !c.stageAlone(piece) {
-			return false
-		}
-	default:
-		if !c.loadBulk(t, rest) {
-			return false
-		}
-	}
-	t.moved += len(c.out.Data.Bytes)
-	return true
-}
-
-// loadBulk lends the next piece if it can, and otherwise stages it. All contacts
-// share the stage for that, so one that another holds up uses its own.
-func (c *contact) loadBulk(t *Transfer, rest []byte) bool {
-	pages := mem.Lendable(t.Data)
-	if mem.Overlap(rest[:1], pages.Bytes) {
-		piece := rest[:min(len(rest), lentPiece)]
-		piece = piece[:min(len(piece), mem.Distance(piece, pages.Bytes)+len(pages.Bytes))]
-		c.out.Data, t.ticket = mem.Span{Bytes: piece, Region: pages.Region}, c.sent+1
-		return true
-	}
-	size := min(pipelined(len(t.Data)), len(rest))
-	if mem.Overlap(rest[:size], pages.Bytes) {
-		size = mem.Distance(rest, pages.Bytes)
-	}
-	bulk := &c.office.bulk
-	if c.fillCell(rest[:size]) || c.stageOn(bulk, bulkBank, rest[:size]) {
-		return true
-	}
-	return bulk.blocker != c.port && c.stageAlone(rest[:size])
-}
-
-func (c *contact) fillCell(piece []byte) bool {
-	c.out.Data.Bytes = c.cell(len(piece))
-	copy(c.out.Data.Bytes, piece)
-	c.out.InCell = c.out.Data.Bytes != nil
-	return c.out.InCell
-}
-
-// stageAlone puts as much as fits on the contact's own stage.
-func (c *contact) stageAlone(piece []byte) bool {
-	return c.stageOn(&c.stage, eagerBank, piece[:min(len(piece), eagerBank)])
-}
-
-// stageOn copies the payload to a stage with banks of the given size.
-func (c *contact) stageOn(s *stage, bank int, piece []byte) bool {
-	var err error
-	if s.bank == nil {
-		ledgers := bulkLedgers
-		if s == &c.stage {
-			ledgers = stageLedgers
-		}
-		err = s.init(c.office.arena, bank, ledgers)
-	}
-	var span mem.Span
-	if err == nil {
-		span, s.blocker, err = s.take(len(piece), bank)
-	}
-	if err != nil {
-		c.office.trouble = fault.New(fault.Aborted, []int{c.office.Rank()}, "rank %d: %w", c.office.Rank(), err)
-	}
-	if err != nil || s.blocker != nil {
-		return false
-	}
-	c.office.gauge.copy(span.Bytes, piece, c.streaming)
-	c.out.Data, c.loan = span, &s.bank.loans
-	return true
-}
-
 // accepted follows the frame that the stream took.
 func (c *contact) accepted() {
 	t := c.carried
-	if c.loan != nil {
+	if c.loan != nil && len(c.out.Data.Bytes) > c.inline {
 		c.loan.add(c.port)
 	}
 	c.out.Data, c.out.InCell, c.composed, c.carried, c.loan = mem.Span{}, false, false, nil, nil

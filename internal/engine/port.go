@@ -22,7 +22,7 @@ var peerBytes = numChannels*transport.StreamBytes + 2*roundUp(eagerBank, mem.Pag
 func (e *Engine) streamID(channel int) uint64 { return e.group.ID<<channelBits | uint64(channel) }
 
 // cellBytes is what a communicator may spend on cells, over all its streams.
-const cellBytes = 10 << 20
+const cellBytes = 9 << 20
 
 // ChildID returns the ID of the communicator that the nth split of this one
 // makes for a color.
@@ -141,7 +141,11 @@ func (d *dialler) connect() bool {
 		d.port.Stream, d.port.inline = stream, link.Traits().Inline
 		if shortcuts, ok := stream.(transport.Shortcuts); ok {
 			d.port.shortcuts = shortcuts
-			shortcuts.Endow(cellBytes/(numChannels*max(len(e.neighbours)-1, 1)), sharedChunk)
+			longest := sharedChunk
+			if d.ports.channel == officeChannel {
+				longest = longestPiece
+			}
+			shortcuts.Endow(cellBytes/(numChannels*max(len(e.neighbours)-1, 1)), longest)
 		}
 	}
 	return err == nil

@@ -9,15 +9,17 @@ import (
 	"github.com/goccl/goccl/topo"
 )
 
-// The longest chunks. One on shared memory should stay in the second-level
-// cache; one on a network should outweigh its system calls, but keep a
-// chain of relays busy.
-var (
-	sharedChunk  = tune("SC", 128<<10)
-	networkChunk = tune("NC", 1<<20)
-	relayChunk   = tune("RC", 256<<10)
-	sprintBelow  = tune("SB", 32<<10)
-	leastStage   = tune("LS", 16<<10)
+const (
+	// The longest chunks. One on shared memory should stay in the second-level
+	// cache, and be shorter in a pipeline. One on a network should outweigh its
+	// system calls, but keep a chain of relays busy.
+	sharedChunk  = 256 << 10
+	longestPiece = 128 << 10
+	networkChunk = 1 << 20
+	relayChunk   = 256 << 10
+
+	// leastStage lets short calls run ahead of their receivers.
+	leastStage = 16 << 10
 )
 
 // A planner keeps the choices and programs of one communicator.
@@ -99,7 +101,7 @@ func (e *Engine) schedule(s *schedule, call *Call) *fault.Fault {
 	if call.Form != Private && !network && call.Collective.Rooted() {
 		s.chunk = min(chunk, roundUp(pipelined(s.block), unit))
 	}
-	s.short = call.Form == Even && call.Op != Custom && s.block < sprintBelow && s.block <= s.chunk
+	s.short = call.Form == Even && call.Op != Custom && s.block < lendFrom && s.block <= s.chunk
 	s.stage = max(leastStage, p.Width*roundUp(min(s.chunk, s.block), cacheLine))
 	return nil
 }
@@ -107,9 +109,7 @@ func (e *Engine) schedule(s *schedule, call *Call) *fault.Fault {
 // pipelined returns the pieces in which to pass so many bytes one way through
 // shared memory. The receiver is idle during the first, and each costs about as
 // much as 8 KiB do, so the best size is the geometric mean.
-func pipelined(bytes int) int { return min(1<<((bits.Len(uint(bytes))+tunePipe)/2), sharedChunk) }
-
-var tunePipe = tune("PP", 13)
+func pipelined(bytes int) int { return min(1<<((bits.Len(uint(bytes))+13)/2), longestPiece) }
 
 func (a *Array) longest() int {
 	longest := len(a.Bytes)

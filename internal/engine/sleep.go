@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"time"
 
@@ -141,4 +142,19 @@ func (e *Engine) examine(p *port, status member.Status) (gone bool, broken *faul
 		broken = fault.New(fault.PeerLost, []int{p.rank}, "the link from rank %d to rank %d broke: %v", e.Rank(), p.rank, err)
 	}
 	return false, broken
+}
+
+type noTimeout struct{}
+
+// NoTimeout returns a context whose calls wait without limit.
+func NoTimeout(ctx context.Context) context.Context {
+	return context.WithValue(ctx, noTimeout{}, true)
+}
+
+// timeout returns the longest wait of a call with the given context.
+func (e *Engine) timeout(ctx context.Context) time.Duration {
+	if e.Timeout == 0 || ctx.Value(noTimeout{}) != nil {
+		return math.MaxInt64
+	}
+	return e.Timeout
 }

@@ -153,22 +153,3 @@ func (e *Engine) gather(m *move, call *Call, s *schedule, tag transport.Tag) boo
 	}
 	return true
 }
-
-// glimpse waits briefly for a port's next message. The tag is zero if none came.
-func (s *spinner) glimpse(p *port) (tag transport.Tag, payload []byte) {
-	polls := 100
-	if s.Manners.Crowded {
-		polls = tuneGY
-	}
-	for ; ; polls-- {
-		if tag, payload = p.shortcuts.Peek(); payload != nil {
-			return tag, payload
-		}
-		if polls == 0 {
-			return transport.Tag{}, nil
-		}
-		s.relax(s.Manners.Crowded)
-	}
-}
-
-var tuneGY = tune("GY", 4)

@@ -1,6 +1,10 @@
 package engine
 
-import "github.com/goccl/goccl/internal/mem"
+import (
+	"slices"
+
+	"github.com/goccl/goccl/internal/mem"
+)
 
 const cacheLine = 64
 
@@ -39,8 +43,7 @@ func (l *loans) add(p *port) {
 
 // pending returns a port that has not returned the memory, or nil.
 func (l *loans) pending() *port {
-	for i := len(l.holders) - 1; i >= 0; i-- {
-		p := l.holders[i]
+	for i, p := range slices.Backward(l.holders) {
 		if !p.Returned(p.tickets[l.ledger]) {
 			return p
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/goccl/goccl/internal/fault"
 	"github.com/goccl/goccl/internal/kernel"
+	"github.com/goccl/goccl/internal/mem"
 )
 
 // Any stands for every source or every tag in a receive.
@@ -56,11 +57,12 @@ type Transfer struct {
 	ctx    context.Context // nil unless it was started without waiting
 	next   *Transfer       // in the one queue that it is in
 
-	opening frame  // the kind of its first frame
-	number  uint64 // among the messages in its direction between its two ranks
-	moved   int    // bytes
-	eager   int    // bytes that travel without a grant
-	ticket  uint64 // of the latest frame that lent Data
+	opening frame    // the kind of its first frame
+	number  uint64   // among the messages in its direction between its two ranks
+	moved   int      // bytes
+	eager   int      // bytes that travel without a grant
+	pages   mem.Span // the part of Data that can be lent
+	ticket  uint64   // of the latest frame that lent Data
 
 	begun    bool // the peer is involved, so it cannot be withdrawn
 	detached bool // nobody waits for it

@@ -2,13 +2,13 @@ package engine
 
 import (
 	"context"
-	"math"
 	"math/rand/v2"
 	"runtime"
 	"sync/atomic"
 	"time"
 
 	"github.com/goccl/goccl/internal/mem"
+	"github.com/goccl/goccl/internal/transport"
 )
 
 // Manners say whom a waiting rank must make way for.
@@ -19,10 +19,14 @@ type Manners struct {
 }
 
 // A rank that must wait first spins, then keeps yielding, then sleeps.
-var (
-	spinFor  = time.Duration(tune("SPIN", 20)) * time.Microsecond
-	yieldFor = time.Duration(tune("YIELD", 2000)) * time.Microsecond
+const (
+	spinFor  = 20 * time.Microsecond
+	yieldFor = 2 * time.Millisecond
 )
+
+// Crowded ranks are as slow as the fullest core, and the kernel takes long to
+// even them out. So each goes back to its seat after so many yields.
+const seatEvery = 256
 
 // A poller is work that can be moved on without blocking.
 type poller interface {
@@ -93,15 +97,13 @@ func (s *spinner) relax(yielding bool) {
 	case !s.Manners.Crowded:
 		s.yieldOrMove()
 	default:
-		if s.yields%tuneSeat == 0 && tuneSeat > 1 {
+		if s.yields%seatEvery == 0 {
 			takeSeat(s.Manners.Seat, s.Manners.Seats)
 		}
 		s.yields++
 		yieldCore()
 	}
 }
-
-var tuneSeat = tune("SEAT", 256)
 
 // yieldOrMove yields a core that the rank should have to itself. If another
 // thread takes it, that is often the very peer, while some other core is idle,
@@ -142,17 +144,19 @@ func linger(work poller) bool {
 	return true
 }
 
-type noTimeout struct{}
-
-// NoTimeout returns a context whose calls wait without limit.
-func NoTimeout(ctx context.Context) context.Context {
-	return context.WithValue(ctx, noTimeout{}, true)
-}
-
-// timeout returns the longest wait of a call with the given context.
-func (e *Engine) timeout(ctx context.Context) time.Duration {
-	if e.Timeout == 0 || ctx.Value(noTimeout{}) != nil {
-		return math.MaxInt64
+// glimpse waits briefly for a port's next message. The tag is zero if none came.
+func (s *spinner) glimpse(p *port) (tag transport.Tag, payload []byte) {
+	polls := 100 // a microsecond or two
+	if s.Manners.Crowded {
+		polls = 4
 	}
-	return e.Timeout
+	for ; ; polls-- {
+		if tag, payload = p.shortcuts.Peek(); payload != nil {
+			return tag, payload
+		}
+		if polls == 0 {
+			return transport.Tag{}, nil
+		}
+		s.relax(s.Manners.Crowded)
+	}
 }

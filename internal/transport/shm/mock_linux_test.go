@@ -59,6 +59,12 @@ func (p *mock) offer(role transport.Role, size uint32, dataAt, roomAt, roomSize 
 	p.open()
 }
 
+// offerCell is offer for a message in the cell with the given number.
+func (p *mock) offerCell(number int16, size uint32, cellSize uint64) {
+	outboxAt(p.box.Bytes).slots[0].cell = number
+	p.offer(transport.Plain, size, 0, 0, cellSize)
+}
+
 func TestBadPeer(t *testing.T) {
 	const sealed = unix.F_SEAL_SHRINK | unix.F_SEAL_GROW | unix.F_SEAL_SEAL
 	end := uint64(transport.StreamBytes)
@@ -81,6 +87,9 @@ func TestBadPeer(t *testing.T) {
 		{"data past the end", func(p *mock) { p.offer(transport.Plain, 100, end-99, 0, 0) }, "outside its region"},
 		{"data offset wraps", func(p *mock) { p.offer(transport.Plain, 100, 1<<64-50, 0, 0) }, "outside its region"},
 		{"room size wraps", func(p *mock) { p.offer(transport.Question, 100, 0, 8, 1<<64-4) }, "outside its region"},
+		{"cell never made", func(p *mock) { p.offerCell(-1, 100, 0) }, "outside its cell"},
+		{"message past its cell", func(p *mock) { p.offerCell(1, 100, 99) }, "outside its cell"},
+		{"cell past the end", func(p *mock) { p.offerCell(1, 100, end+1) }, "outside its region"},
 		{"placed without a room", func(p *mock) { p.offer(transport.Placed, 100, 0, 0, 0) }, "does not fit"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

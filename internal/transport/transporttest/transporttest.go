@@ -54,7 +54,7 @@ func (tr Transport) Run(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			a, conn := tr.Connect(t)
-			c.test(t, a, tr.newRank(t, conn))
+			c.test(t, a, tr.NewRank(t, conn))
 		})
 	}
 }
@@ -75,7 +75,7 @@ func (tr Transport) Connect(t *testing.T) (*Rank, net.Conn) {
 	far, err := l.Accept()
 	Check(t, err)
 	t.Cleanup(func() { far.Close() })
-	return tr.newRank(t, near), far
+	return tr.NewRank(t, near), far
 }
 
 // A Rank is one end of a link, with an arena.
@@ -85,7 +85,8 @@ type Rank struct {
 	arena *mem.Arena
 }
 
-func (tr Transport) newRank(t *testing.T, conn net.Conn) *Rank {
+// NewRank returns the rank at one end of a connection.
+func (tr Transport) NewRank(t *testing.T, conn net.Conn) *Rank {
 	arena, err := mem.NewArena(256 << 20)
 	Check(t, err)
 	link, err := tr.NewLink(conn)
