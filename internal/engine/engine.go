@@ -113,7 +113,7 @@ func (e *Engine) doGuarded(ctx context.Context, call *Call) *Failure {
 	returned := false
 	defer func() {
 		if !returned {
-			e.fail(ctx, fault.New(fault.Aborted, []int{e.Rank()}, "the function of %s panicked on rank %d", call.Name(), e.Rank()))
+			_ = e.fail(ctx, fault.New(fault.Aborted, []int{e.Rank()}, "the function of %s panicked on rank %d", call.Name(), e.Rank()))
 		}
 	}()
 	failure := e.do(ctx, call)
