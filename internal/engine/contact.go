@@ -26,18 +26,21 @@ const (
 )
 
 const (
-	// A rank keeps this many bytes of one peer's eager messages, counting some
-	// for each envelope. It returns credit unasked once it owes half.
-	creditWindow = 384 << 10
+	// The most eager bytes of a message: enough to last until its grant is back.
+	sharedEager  = 64 << 10
+	networkEager = 256 << 10
+
+	// A rank keeps up to creditWindow times that for a peer, counting some for
+	// each envelope. It returns credit unasked once it owes half.
+	creditWindow = 6
 	envelopeCost = 128
 	creditBits   = 1<<32 - 1<<8 // of a tag's first word
 
 	// A send of up to this size that has credit is copied, and so never waits.
 	bufferedUpTo = 4 << 10
 
-	eagerBytes = 64 << 10 // of a message, at most
-	bulkBank   = 3 << 19  // both together outgrow a second-level cache
-	eagerBank  = 24 << 10
+	bulkBank  = 3 << 19 // both together outgrow a second-level cache
+	eagerBank = 24 << 10
 
 	// framesPerTurn keeps one busy stream from holding up the rest.
 	framesPerTurn = 8
@@ -47,6 +50,7 @@ const (
 type contact struct {
 	*port
 	office   *office
+	eagerMax int
 	shared   bool // the link is shared memory
 	load     int  // unfinished transfers
 	detached int  // those of them that nobody waits for
@@ -65,13 +69,16 @@ func (o *office) contact(rank int) *contact {
 	}
 	if o.contacts[rank] == nil {
 		c := &contact{office: o}
-		c.credit = creditWindow
 		if rank == o.Rank() {
 			c.port = &port{Stream: new(loopback), rank: rank, inline: transport.MaxMessage}
 		} else {
 			c.port = o.ports.get(rank)
 			_, c.shared = slices.BinarySearch(o.neighbours, rank)
 		}
+		if c.eagerMax = networkEager; c.shared {
+			c.eagerMax = sharedEager
+		}
+		c.credit = c.window()
 		o.contacts[rank], o.known = c, append(o.known, c)
 	}
 	return o.contacts[rank]
@@ -83,7 +90,9 @@ func (c *contact) busy() bool { return c.gone == "" && (c.load > 0 || c.composed
 // inUse reports whether a caller has yet to see the end of one of its transfers.
 func (c *contact) inUse() bool { return c.load > c.detached }
 
-func (c *contact) creditDue() bool { return c.owed >= creditWindow/2 }
+func (c *contact) creditDue() bool { return c.owed >= c.window()/2 }
+
+func (c *contact) window() int { return creditWindow * c.eagerMax }
 
 // enlist has the contact polled for as long as it is busy.
 func (c *contact) enlist() {

@@ -25,16 +25,11 @@ type inbound struct {
 // pull deals with one frame, and reports whether there was any.
 func (c *contact) pull() bool {
 	o, m := c.office, &c.in
-	var into []byte
-	if t := c.filling.head; t != nil && c.eagerIn == nil && !c.shared {
-		// Another frame of this length may land here, but the piece comes later.
-		into = t.Data[t.moved:min(t.moved+networkChunk, len(t.Data))]
-	}
-	if o.trouble != nil || !c.Recv(m, into) {
+	if o.trouble != nil || !c.Recv(m, c.landing()) {
 		return false
 	}
 	c.credit += int(m.Tag.A & creditBits >> 8)
-	valid := c.credit <= creditWindow
+	valid := c.credit <= c.window()
 	switch kind := frame(m.Tag.A & 15); kind {
 	case eagerFrame, askFrame, lendFrame:
 		valid = valid && c.hearOpening(kind, m)
@@ -52,6 +47,19 @@ func (c *contact) pull() bool {
 	return true
 }
 
+// landing returns where the next piece belongs, if a network can put it there.
+// Another frame of its length may land there first, which does no harm.
+func (c *contact) landing() []byte {
+	switch t := c.filling.head; {
+	case c.shared:
+	case c.eagerIn != nil && c.eagerIn.begun:
+		return c.eagerIn.Data[c.eagerIn.moved:c.eagerIn.eager]
+	case c.eagerIn == nil && t != nil:
+		return t.Data[t.moved:min(t.moved+networkChunk, len(t.Data))]
+	}
+	return nil
+}
+
 // hearOpening hands a new message to the oldest receive that wants it, or else
 // keeps it.
 func (c *contact) hearOpening(kind frame, m *transport.Message) (valid bool) {
@@ -63,8 +71,8 @@ func (c *contact) hearOpening(kind frame, m *transport.Message) (valid bool) {
 	}
 	eager := 0
 	if kind == eagerFrame {
-		eager = min(int(size), eagerBytes)
-		if c.kept += envelopeCost + eager; c.kept > creditWindow || len(payload) > eager {
+		eager = min(int(size), c.eagerMax)
+		if c.kept += envelopeCost + eager; c.kept > c.window() || len(payload) > eager {
 			return false
 		}
 	}

@@ -161,7 +161,9 @@ func (o *office) newTransfer() *Transfer {
 func (o *office) recycle(t *Transfer) {
 	const most = 64
 	if len(o.spares) < most {
-		*t = Transfer{office: o, spare: t.spare}
+		if *t = (Transfer{office: o, spare: t.spare}); cap(t.spare) > sharedEager {
+			t.spare = nil
+		}
 		o.spares = append(o.spares, t)
 	}
 }

@@ -90,7 +90,7 @@ func (t *Transfer) needsGrant() bool { return t.opening != eagerFrame || t.eager
 // own gives the transfer a buffer of its own.
 func (t *Transfer) own(size int) []byte {
 	if size > cap(t.spare) {
-		t.spare = make([]byte, max(size, min(2*cap(t.spare), eagerBytes)))
+		t.spare = make([]byte, max(size, min(2*cap(t.spare), sharedEager)))
 	}
 	return t.spare[:size]
 }

@@ -13,9 +13,9 @@ import (
 
 // Manners say whom a waiting rank must make way for.
 type Manners struct {
-	Crowded     bool // other ranks, which have no core of their own
-	Seat, Seats int  // this rank's place among those of its host, and their number
-	Goroutines  bool // the ranks are goroutines of one process
+	Crowded    bool // other ranks, which have no core of their own
+	Seat       int  // this rank's place among those of its host
+	Goroutines bool // the ranks are goroutines of one process
 }
 
 // A rank that must wait first spins, then keeps yielding, then sleeps.
@@ -98,7 +98,7 @@ func (s *spinner) relax(yielding bool) {
 		s.yieldOrMove()
 	default:
 		if s.yields%seatEvery == 0 {
-			takeSeat(s.Manners.Seat, s.Manners.Seats)
+			takeSeat(s.Manners.Seat)
 		}
 		s.yields++
 		yieldCore()

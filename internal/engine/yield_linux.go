@@ -16,11 +16,11 @@ func leaveCore() {
 	moveTo(func(cores *unix.CPUSet, here int) { cores.Clear(here) })
 }
 
-// takeSeat moves this thread to its core, where a host's ranks are dealt evenly
+// takeSeat moves this thread to its core, where a host's ranks are dealt in turn
 // to the cores that it may use.
-func takeSeat(seat, seats int) {
+func takeSeat(seat int) {
 	moveTo(func(cores *unix.CPUSet, _ int) {
-		nth, left := seat*cores.Count()/seats, cores.Count()
+		nth, left := seat%cores.Count(), cores.Count()
 		for core, i := 0, 0; i < left; core++ {
 			if cores.IsSet(core) {
 				if i != nth {

@@ -9,4 +9,4 @@ func yieldCore() { runtime.Gosched() }
 
 func leaveCore() {}
 
-func takeSeat(_, _ int) {}
+func takeSeat(int) {}

@@ -77,8 +77,8 @@ func (j *Job) start(ctx context.Context, c Config) (*engine.Engine, error) {
 		CacheShare: cacheShare(len(neighbours)),
 		Manners: engine.Manners{
 			Goroutines: c.Goroutines,
-			Seat:       slices.Index(neighbours, c.Rank), Seats: len(neighbours),
-			Crowded: crowding(machines, neighbours) > 1 || c.Goroutines && c.Size > runtime.GOMAXPROCS(0),
+			Seat:       slices.Index(neighbours, c.Rank),
+			Crowded:    crowding(machines, neighbours) > 1 || c.Goroutines && c.Size > runtime.GOMAXPROCS(0),
 		},
 	}
 	return j.newEngine(j.member.World())
