@@ -26,7 +26,7 @@ const (
 )
 
 const (
-	// The most eager bytes of a message: enough to last until its grant is back.
+	// The longest messages that are eager as a whole.
 	sharedEager  = 64 << 10
 	networkEager = 256 << 10
 
@@ -91,6 +91,15 @@ func (c *contact) busy() bool { return c.gone == "" && (c.load > 0 || c.composed
 func (c *contact) inUse() bool { return c.load > c.detached }
 
 func (c *contact) creditDue() bool { return c.owed >= c.window()/2 }
+
+// eagerPart returns how much of a message travels without a grant. Of a long one
+// that need only last until the grant is back.
+func (c *contact) eagerPart(size int) int {
+	if size > c.eagerMax {
+		return sharedEager
+	}
+	return size
+}
 
 func (c *contact) window() int { return creditWindow * c.eagerMax }
 

@@ -71,7 +71,7 @@ func (c *contact) hearOpening(kind frame, m *transport.Message) (valid bool) {
 	}
 	eager := 0
 	if kind == eagerFrame {
-		eager = min(int(size), c.eagerMax)
+		eager = c.eagerPart(int(size))
 		if c.kept += envelopeCost + eager; c.kept > c.window() || len(payload) > eager {
 			return false
 		}

@@ -24,7 +24,7 @@ type outbound struct {
 // queueSend decides how a send opens, and reports whether it is as good as done.
 func (c *contact) queueSend(t *Transfer) (buffered bool) {
 	size := len(t.Data)
-	eager := min(size, c.eagerMax)
+	eager := c.eagerPart(size)
 	for more := true; more && c.credit < envelopeCost+eager; {
 		more = c.pull() // credit may be waiting in the stream
 	}
@@ -106,7 +106,7 @@ func (c *contact) composeOpening(t *Transfer) bool {
 	if t.opening == lendFrame {
 		upTo = len(t.Data)
 	} else if !c.shared && upTo > networkEager/2 {
-		upTo = 0 // so that they can land in place, and a grant return meanwhile
+		upTo = 0 // so that they can land in place
 	}
 	if !c.loadPiece(t, upTo, t.opening == eagerFrame) {
 		return false
