@@ -3,6 +3,7 @@ package goccl_test
 import (
 	"context"
 	"errors"
+	"runtime"
 	"testing"
 
 	"github.com/goccl/goccl"
@@ -47,6 +48,44 @@ func TestCallCancelledBeforeItsTurnKeepsItsNumber(t *testing.T) {
 		}
 		return errors.Join(err, first.Wait(), stillWorks(ctx, c))
 	})
+}
+
+func TestCloseAfterCancelledCallsAbortsNothing(t *testing.T) {
+	err := local(2, func(ctx context.Context, world *goccl.Comm) error {
+		cancelled, cancel := context.WithCancel(ctx)
+		cancel()
+		for range 30 {
+			c, err := world.Split(ctx, 0, 0)
+			if err != nil {
+				return err
+			}
+			if c.Rank() == 1 {
+				err = goccl.Recv[int](ctx, world, nil, 0)
+			}
+			first := c.StartBarrier(ctx)
+			if c.Rank() == 0 {
+				for range 2000 {
+					_ = c.StartBarrier(cancelled).Wait()
+				}
+				err = goccl.Send[int](ctx, world, nil, 1)
+			}
+			for !first.Test() {
+				runtime.Gosched()
+			}
+			if err = errors.Join(err, first.Wait()); c.Rank() == 0 {
+				err = errors.Join(err, c.Close(), world.Barrier(ctx))
+			} else {
+				err = errors.Join(err, expect(goccl.Recv[int](ctx, c, nil, 0), goccl.ErrPeerLost), c.Close(), world.Barrier(ctx))
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
 }
 
 func TestCloseEndsStartedCollectives(t *testing.T) {

@@ -76,12 +76,19 @@ func (e *Engine) work() {
 		b.mu.Unlock()
 		failure := e.do(s.ctx, &s.Call)
 		b.mu.Lock()
-		if b.calls[0], b.calls = nil, b.calls[1:]; len(b.calls) == 0 {
+		// Withdrawn calls go before s is seen to end. Their caller has done with
+		// them, and may close the communicator next.
+		for b.pop(); len(b.calls) > 0 && b.calls[0].over(); b.pop() {
+			e.ledger.enter(refused)
+		}
+		if len(b.calls) == 0 {
 			e.busy.Unlock()
 		}
 		s.finish(failure)
 	}
 }
+
+func (b *backlog) pop() { b.calls[0], b.calls = nil, b.calls[1:] }
 
 func (s *Started) finish(failure *Failure) {
 	if !s.over() {
@@ -100,7 +107,7 @@ func (s *Started) over() bool {
 }
 
 // withdraw ends a call whose context has ended before its turn. It stays in the
-// backlog, where it will be refused and so use up its number.
+// backlog, to use up its number when that comes.
 func (s *Started) withdraw() {
 	s.backlog.mu.Lock()
 	defer s.backlog.mu.Unlock()
