@@ -51,6 +51,12 @@ func TestRanksThatDisagree(t *testing.T) {
 			}
 			return nil
 		}, []string{"refused"}},
+		"many refusals": {func(ctx context.Context, c *goccl.Comm) error {
+			for range 100 * c.Rank() {
+				_ = goccl.Broadcast(ctx, c, []int{0}, -1)
+			}
+			return goccl.Broadcast(ctx, c, []int{0}, 1-c.Rank())
+		}, []string{"call 1, Broadcast", "call 1, a call that it refused"}},
 		"counts per rank": {func(ctx context.Context, c *goccl.Comm) error {
 			dst := blocks{noise(pick(c, 1, 2)), noise(pick(c, 2, 1))}
 			return goccl.AllGatherV(ctx, c, dst, dst[c.Rank()])

@@ -79,7 +79,7 @@ func (e *Engine) work() {
 		// Withdrawn calls go before s is seen to end. Their caller has done with
 		// them, and may close the communicator next.
 		for b.pop(); len(b.calls) > 0 && b.calls[0].over(); b.pop() {
-			e.ledger.enter(refused)
+			e.ledger.refuse()
 		}
 		if len(b.calls) == 0 {
 			e.busy.Unlock()

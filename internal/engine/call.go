@@ -80,7 +80,8 @@ func (s *Signature) equals(t *Signature) bool {
 // words is a signature as it travels: the count, the rest, and a hash of both.
 type words struct{ count, rest, hash uint64 }
 
-// refused stands for a call that was turned down.
+// refused stands for a call that was turned down. Its count is that of the
+// refusals in a row.
 var refused = words{rest: 1<<64 - 1, hash: 1<<64 - 1}
 
 const sizeBits = 22 // of the element size that travel for display; the hash has them all

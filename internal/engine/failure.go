@@ -31,7 +31,7 @@ func (e *Engine) refuse(ctx context.Context, why *fault.Fault) *Failure {
 	if why == nil {
 		why = notStarted(ctx)
 	}
-	e.ledger.enter(refused)
+	e.ledger.refuse()
 	return &Failure{why, true}
 }
 

@@ -35,6 +35,17 @@ func (l *ledger) enter(w words) transport.Tag {
 	return transport.Tag{A: w.count, B: w.rest, C: stamp}
 }
 
+// refuse records a call that was turned down. Refusals wait for nobody, so any
+// number can pass a waiting peer by, and each entry stands for those before it.
+func (l *ledger) refuse() {
+	w := refused
+	if last := &l.recent[l.number%uint32(len(l.recent))]; last.rest.Load() == refused.rest {
+		w.count = last.count.Load()
+	}
+	w.count++
+	l.enter(w)
+}
+
 func (l *ledger) blame(ranks []int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -60,6 +71,14 @@ func tagOf(call [3]uint64) transport.Tag { return transport.Tag{A: call[0], B: c
 
 func number(t transport.Tag) uint32 { return uint32(t.C) }
 
+// rewound returns the tag of an earlier refusal that t stands for, or else t.
+func rewound(t transport.Tag, to uint32) transport.Tag {
+	if back := uint64(number(t) - to); t.B == refused.rest && back < t.A {
+		t.C = t.C&^(1<<32-1) | uint64(to)
+	}
+	return t
+}
+
 func describeCall(t transport.Tag) string {
 	return fmt.Sprintf("call %d, %s", number(t), describe(t.A, t.B))
 }
@@ -71,6 +90,9 @@ func (e *Engine) compare(rank int, theirs member.Status) *fault.Fault {
 	for _, call := range e.ledger.status().Calls {
 		for _, theirCall := range theirs.Calls {
 			a, b := tagOf(call), tagOf(theirCall)
+			if a.B != refused.rest {
+				b = rewound(b, number(a))
+			}
 			if number(a) == number(b) && a != b && (mine.C == 0 || int32(number(a)-number(mine)) < 0) {
 				mine, other = a, b
 			}
