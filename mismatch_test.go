@@ -97,6 +97,19 @@ func TestRanksThatDisagree(t *testing.T) {
 	}
 }
 
+func TestCloseFindsThatAllRanksOnlySent(t *testing.T) {
+	onEachTransport(t, 2, func(ctx context.Context, world *goccl.Comm) error {
+		c, err := world.Split(ctx, 0, 0)
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(c.Barrier(ctx), goccl.Broadcast(ctx, c, []int{0}, c.Rank()), world.Barrier(ctx)); err != nil {
+			return err
+		}
+		return expect(c.Close(), goccl.ErrMismatch, "root 0", "root 1")
+	})
+}
+
 // exchange has rank 0 send the message to rank 1.
 func exchange(message []int32, receive rankFunc) rankFunc {
 	return func(ctx context.Context, c *goccl.Comm) error {

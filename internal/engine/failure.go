@@ -84,6 +84,9 @@ func (e *Engine) Close() *fault.Fault {
 	}
 	defer e.busy.Unlock()
 	e.closed = true
+	if f := e.leftover(); f != nil {
+		_ = e.group.Fail(f)
+	}
 	unsent := e.office.close()
 	partners := e.office.ports.appendOpen(nil)
 	for i := range e.run.lanes {

@@ -78,3 +78,26 @@ func waitedFor(call string, ranks []int, d time.Duration) string {
 func timedOut(call string, ranks []int, timeout time.Duration) *fault.Fault {
 	return fault.New(fault.TimedOut, ranks, "%s (GOCCL_TIMEOUT)", waitedFor(call, ranks, timeout))
 }
+
+// leftover looks, between calls, for a message of a call that this rank has
+// completed without it. That is the only trace of ranks that all took themselves
+// for senders.
+func (e *Engine) leftover() *fault.Fault {
+	if e.group.Fault() != nil {
+		return nil
+	}
+	for _, p := range e.run.lanes[0].ports.byRank {
+		if _, unopened := p.Stream.(*dialler); unopened {
+			continue
+		}
+		var m transport.Message
+		if _ = p.Poll(); !p.Recv(&m, nil) || int32(number(m.Tag)-e.ledger.number) > 0 {
+			continue
+		}
+		// A call that this rank refused has had its error.
+		if mine := e.ledger.nearest(number(m.Tag)); mine.B != refused.rest {
+			return e.waiter.investigate(mine, p, m.Tag)
+		}
+	}
+	return nil
+}

@@ -46,6 +46,13 @@ func (l *ledger) refuse() {
 	l.enter(w)
 }
 
+// nearest returns the tag of a past call, or of the oldest that is remembered.
+func (l *ledger) nearest(number uint32) transport.Tag {
+	size := uint32(len(l.recent))
+	entry := &l.recent[(l.number-min(l.number-number, size-1))%size]
+	return transport.Tag{A: entry.count.Load(), B: entry.rest.Load(), C: entry.stamp.Load()}
+}
+
 func (l *ledger) blame(ranks []int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
