@@ -157,6 +157,24 @@ func TestArgMaxOverStructs(t *testing.T) {
 	})
 }
 
+func TestFuncOverElementsLongerThanAChunk(t *testing.T) {
+	type table [75_001]uint32
+	onEachTransport(t, 5, func(ctx context.Context, c *goccl.Comm) error {
+		mine := make([]table, 3)
+		for i := range mine {
+			mine[i][len(table{})-1] = uint32(i + c.Rank())
+		}
+		err := goccl.AllReduceFunc(ctx, c, mine, mine, func(a, b table) table {
+			a[len(a)-1] += b[len(b)-1]
+			return a
+		})
+		for i := range mine {
+			err = errors.Join(err, same("the sum", mine[i][len(table{})-1:], []uint32{uint32(5*i + 10)}))
+		}
+		return err
+	})
+}
+
 // Many short calls in one direction go round every ring and stage.
 func TestLongRunsOfOneCall(t *testing.T) {
 	for _, name := range []string{"Reduce", "Gather", "Scatter", "Broadcast", "Scan", "ReduceScatter"} {

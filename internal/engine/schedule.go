@@ -70,6 +70,11 @@ func (e *Engine) schedule(s *schedule, call *Call) *fault.Fault {
 		unit = roundUp(cacheLine, call.ElemSize)
 	}
 	bank, network := len(e.run.lanes[0].stage.bank.Bytes), e.usesNetwork()
+	if !p.stages(unit, bank) {
+		if p = e.built(&call.Signature, plan.Direct); !p.stages(unit, bank) {
+			return fault.Invalidf("elements of %d bytes are too large to reduce over %d ranks", call.ElemSize, e.Size())
+		}
+	}
 	chunk := min(sharedChunk, bank/p.Width)
 	if network {
 		chunk = min(networkChunk, bank/p.Width, max(bank/p.Intake, roundUp(unit, cacheLine)))
@@ -78,9 +83,7 @@ func (e *Engine) schedule(s *schedule, call *Call) *fault.Fault {
 		}
 	}
 	// A bank counts in whole cache lines.
-	if chunk = chunk / cacheLine * cacheLine / unit * unit; chunk == 0 {
-		return fault.Invalidf("elements of %d bytes are too large to reduce over %d ranks", call.ElemSize, e.Size())
-	}
+	chunk = max(chunk/cacheLine*cacheLine/unit, 1) * unit
 
 	*s = schedule{Signature: call.Signature, words: call.encode(), program: p, bytes: bytes, chunk: chunk, network: network}
 	s.kernel = kernel.For(call.Type, call.Op)
@@ -105,6 +108,9 @@ func (e *Engine) schedule(s *schedule, call *Call) *fault.Fault {
 	s.stage = max(leastStage, p.Width*roundUp(min(s.chunk, s.block), cacheLine))
 	return nil
 }
+
+// stages reports whether a bank is enough for chunks of so many bytes.
+func (p *program) stages(chunk, bank int) bool { return roundUp(chunk, cacheLine) <= bank/p.Width }
 
 // pipelined returns the pieces in which to pass so many bytes one way through
 // shared memory. The receiver is idle during the first, and each costs about as
@@ -144,13 +150,18 @@ func (e *Engine) program(s *Signature, bytes int) (*program, *fault.Fault) {
 		}
 		*choice = algorithm
 	}
-	byRoot := &e.planner.programs[s.Collective][*choice]
+	return e.built(s, *choice), nil
+}
+
+// built returns the program for a call by the given algorithm.
+func (e *Engine) built(s *Signature, algorithm plan.Algorithm) *program {
+	byRoot := &e.planner.programs[s.Collective][algorithm]
 	if missing := int(s.Root) + 1 - len(*byRoot); missing > 0 {
 		*byRoot = append(*byRoot, make([]*program, missing)...)
 	}
 	if (*byRoot)[s.Root] == nil {
-		built := plan.Build(s.Collective, *choice, e.facts.Graph, e.Rank(), int(s.Root))
-		(*byRoot)[s.Root] = &program{Shape: built.Shape, plan: built, relays: built.Blocks == 1 && *choice != plan.Direct && e.Size() > 2}
+		built := plan.Build(s.Collective, algorithm, e.facts.Graph, e.Rank(), int(s.Root))
+		(*byRoot)[s.Root] = &program{Shape: built.Shape, plan: built, relays: built.Blocks == 1 && algorithm != plan.Direct && e.Size() > 2}
 	}
-	return (*byRoot)[s.Root], nil
+	return (*byRoot)[s.Root]
 }
