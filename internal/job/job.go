@@ -87,6 +87,10 @@ func (j *Job) start(ctx context.Context, c Config) (*engine.Engine, error) {
 // NewEngine returns the engine of a further communicator, given its ID and its
 // ranks in the job. If that fails, it fails for them all.
 func (j *Job) NewEngine(id uint64, ranks []int) (*engine.Engine, error) {
+	if !j.hold() {
+		return nil, &fault.Fault{Kind: fault.Closed}
+	}
+	defer j.Release(true)
 	g := j.member.NewGroup(id, ranks)
 	e, err := j.newEngine(g)
 	if err != nil {
@@ -94,6 +98,16 @@ func (j *Job) NewEngine(id uint64, ranks []int) (*engine.Engine, error) {
 		g.Close(nil)
 	}
 	return e, err
+}
+
+// hold keeps the rank in the job until a Release, unless it is leaving already.
+func (j *Job) hold() bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.engines > 0 {
+		j.engines++
+	}
+	return j.engines > 0
 }
 
 func (j *Job) newEngine(g *member.Group) (*engine.Engine, error) {
