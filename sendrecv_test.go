@@ -243,3 +243,38 @@ func TestCloseEndsAWaitingReceive(t *testing.T) {
 		return errors.Join(c.Close(), expect(<-result, goccl.ErrClosed))
 	})
 }
+
+// A piece for rank 1 is staged while short messages fill its stream. Meanwhile a
+// message to rank 2 goes round the stage that the two share.
+func TestStagedPieceSurvivesAFullStream(t *testing.T) {
+	const shorts = 29 // as many as a stream over shared memory holds
+	messages := [][]uint32{1: noise(1<<18, 1), 2: noise(1<<21, 2)}
+	onEachTransport(t, 3, func(ctx context.Context, c *goccl.Comm) (err error) {
+		got := make([]uint32, len(messages[c.Rank()]))
+		for round := 0; round < 100 && err == nil; round++ {
+			switch c.Rank() {
+			case 0:
+				first := goccl.StartSend(ctx, c, messages[1], 1, 1)
+				err = errors.Join(c.Barrier(ctx), c.Barrier(ctx))
+				for range shorts - round%3 {
+					err = errors.Join(err, goccl.Send(ctx, c, []int{1}, 1))
+				}
+				err = errors.Join(err, goccl.SendTag(ctx, c, messages[2], 2, 1), first.Wait())
+			case 1:
+				err = c.Barrier(ctx)
+				r := goccl.StartRecv(ctx, c, got, 0, 1)
+				r.Test()
+				err = errors.Join(err, c.Barrier(ctx))
+				time.Sleep(3 * time.Millisecond)
+				for range shorts - round%3 {
+					err = errors.Join(err, goccl.Recv(ctx, c, []int{0}, 0))
+				}
+				err = errors.Join(err, r.Wait())
+			case 2:
+				err = errors.Join(c.Barrier(ctx), c.Barrier(ctx), goccl.StartRecv(ctx, c, got, 0, 1).Wait())
+			}
+			err = errors.Join(err, same("message", got, messages[c.Rank()]))
+		}
+		return err
+	})
+}

@@ -18,7 +18,6 @@ type outbound struct {
 	out      transport.Message
 	composed bool      // out waits for the stream to take it
 	carried  *Transfer // which out is for
-	loan     *loans    // to which its payload belongs, if staged
 }
 
 // queueSend decides how a send opens, and reports whether it is as good as done.
@@ -134,10 +133,7 @@ func (c *contact) opening(kind frame, e *Envelope) transport.Tag {
 // accepted follows the frame that the stream took.
 func (c *contact) accepted() {
 	t := c.carried
-	if c.loan != nil && len(c.out.Data.Bytes) > c.inline {
-		c.loan.add(c.port)
-	}
-	c.out.Data, c.out.InCell, c.composed, c.carried, c.loan = mem.Span{}, false, false, nil, nil
+	c.out.Data, c.out.InCell, c.composed, c.carried = mem.Span{}, false, false, nil
 	switch {
 	case t == nil:
 	case t.Kind != Send:

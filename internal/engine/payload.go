@@ -59,8 +59,13 @@ func (c *contact) stageAlone(piece []byte) bool {
 	return c.stageOn(&c.stage, eagerBank, piece[:min(len(piece), eagerBank)])
 }
 
-// stageOn copies the payload to a stage with banks of the given size.
+// stageOn copies the payload to a stage with banks of the given size. The loan
+// counts from now: other contacts use the stage while the frame waits for a slot.
 func (c *contact) stageOn(s *stage, bank int, piece []byte) bool {
+	if len(piece) <= c.inline {
+		c.out.Data.Bytes = piece
+		return true
+	}
 	var err error
 	if s.bank == nil {
 		ledgers := bulkLedgers
@@ -80,6 +85,7 @@ func (c *contact) stageOn(s *stage, bank int, piece []byte) bool {
 		return false
 	}
 	c.office.gauge.copy(span.Bytes, piece)
-	c.out.Data, c.loan = span, &s.bank.loans
+	c.out.Data = span
+	s.bank.addNext(c.port)
 	return true
 }

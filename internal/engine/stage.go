@@ -41,6 +41,12 @@ func (l *loans) add(p *port) {
 	p.tickets[l.ledger] = p.sent
 }
 
+// addNext records the message that will be sent next on p.
+func (l *loans) addNext(p *port) {
+	l.add(p)
+	p.tickets[l.ledger] = p.sent + 1
+}
+
 // pending returns a port that has not returned the memory, or nil.
 func (l *loans) pending() *port {
 	for i, p := range slices.Backward(l.holders) {
