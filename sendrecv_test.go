@@ -278,3 +278,31 @@ func TestStagedPieceSurvivesAFullStream(t *testing.T) {
 		return err
 	})
 }
+
+// Rank 0 stays out, and part of the message is still to come when it is claimed.
+func TestMismatchWithAHalfArrivedMessage(t *testing.T) {
+	for _, ahead := range []int{6, 7} {
+		onEachTransport(t, 3, func(ctx context.Context, c *goccl.Comm) error {
+			if c.Rank() == 0 {
+				return nil
+			}
+			peer := 3 - c.Rank()
+			if err := errors.Join(goccl.Send(ctx, c, []int{1}, peer), goccl.Recv(ctx, c, []int{0}, peer)); err != nil {
+				return err
+			}
+			if c.Rank() == 1 {
+				time.Sleep(5 * time.Millisecond)
+				for range ahead {
+					_ = goccl.SendTag(ctx, c, []int{1}, peer, 3)
+				}
+				_ = goccl.SendTag(ctx, c, make([]byte, 200<<10), peer, 1)
+				return expect(goccl.Recv(ctx, c, []int{0}, peer), goccl.ErrMismatch)
+			}
+			time.Sleep(20 * time.Millisecond)
+			other := goccl.StartRecv(ctx, c, []int{0}, peer, 2)
+			other.Test()
+			_, err := goccl.RecvTag(ctx, c, []byte{0}, peer, 1)
+			return errors.Join(expect(err, goccl.ErrMismatch), expect(other.Wait(), goccl.ErrMismatch))
+		})
+	}
+}

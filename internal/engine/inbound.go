@@ -96,6 +96,9 @@ func (c *contact) hearOpening(kind frame, m *transport.Message) (valid bool) {
 // claim gives a kept message to a receive.
 func (c *contact) claim(t, kept *Transfer) {
 	t.opening, t.number, t.eager = kept.opening, kept.number, kept.eager
+	if c.eagerIn == kept {
+		c.eagerIn = nil
+	}
 	c.match(t, &kept.Envelope, kept.Data[:kept.moved])
 	c.office.recycle(kept)
 }
