@@ -21,9 +21,13 @@ func (q *queue) take(matches func(*Transfer) bool) *Transfer {
 	for t != nil && !matches(t) {
 		before, t = t, t.next
 	}
-	if t == nil {
-		return nil
+	if t != nil {
+		q.unlink(before, t)
 	}
+	return t
+}
+
+func (q *queue) unlink(before, t *Transfer) {
 	if before == nil {
 		q.head = t.next
 	} else {
@@ -33,18 +37,23 @@ func (q *queue) take(matches func(*Transfer) bool) *Transfer {
 		q.tail = before
 	}
 	t.next = nil
-	return t
 }
 
 func (q *queue) pop() *Transfer { return q.take(func(*Transfer) bool { return true }) }
 
 func (q *queue) remove(t *Transfer) { q.take(func(other *Transfer) bool { return other == t }) }
 
-// drain removes and yields all transfers that match.
+// drain removes and yields all transfers that match. The loop must leave the
+// queue alone.
 func (q *queue) drain(matches func(*Transfer) bool) iter.Seq[*Transfer] {
 	return func(yield func(*Transfer) bool) {
-		for t := q.take(matches); t != nil && yield(t); {
-			t = q.take(matches)
+		var before, next *Transfer
+		for t := q.head; t != nil; t = next {
+			if next = t.next; !matches(t) {
+				before = t
+			} else if q.unlink(before, t); !yield(t) {
+				return
+			}
 		}
 	}
 }
