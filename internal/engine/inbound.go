@@ -139,15 +139,6 @@ func (c *contact) match(t *Transfer, message *Envelope, first []byte) {
 	c.copyIn(t, t.Data[:len(first)], first)
 }
 
-// awaitPieces follows the grant of a receive.
-func (c *contact) awaitPieces(t *Transfer) {
-	if t.moved == len(t.Data) {
-		c.office.finish(t, nil)
-	} else {
-		c.filling.add(t)
-	}
-}
-
 func (c *contact) hearPiece(piece []byte) (valid bool) {
 	t := c.eagerIn
 	if t == nil {

@@ -74,7 +74,11 @@ func (c *contact) compose() bool {
 	switch {
 	case c.toGrant.head != nil:
 		t := c.toGrant.pop()
-		c.label(t, grantFrame, t.number, uint64(t.moved))
+		if c.label(t, grantFrame, t.number, uint64(t.moved)); t.moved < len(t.Data) {
+			// A link may finish the frame by itself, so pieces can come before it is accepted.
+			c.filling.add(t)
+			c.carried = nil
+		}
 	case c.eagerOut != nil:
 		t := c.eagerOut
 		if !c.loadPiece(t, t.eager, true) {
@@ -137,7 +141,7 @@ func (c *contact) accepted() {
 	switch {
 	case t == nil:
 	case t.Kind != Send:
-		c.awaitPieces(t)
+		c.office.finish(t, nil)
 	case t == c.eagerOut:
 		if t.moved < t.eager {
 			return
