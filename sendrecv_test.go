@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -305,4 +306,46 @@ func TestMismatchWithAHalfArrivedMessage(t *testing.T) {
 			return errors.Join(expect(err, goccl.ErrMismatch), expect(other.Wait(), goccl.ErrMismatch))
 		})
 	}
+}
+
+func TestPollingNoticesARankThatLeft(t *testing.T) {
+	for _, from := range []int{1, goccl.AnySource} {
+		onEachTransport(t, 2, func(ctx context.Context, c *goccl.Comm) error {
+			if c.Rank() == 1 {
+				return nil
+			}
+			ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+			defer cancel()
+			r := goccl.StartRecv(ctx, c, []int{0}, from, 0)
+			for !r.Test() {
+			}
+			return expect(r.Wait(), goccl.ErrPeerLost)
+		})
+	}
+}
+
+func TestOtherTrafficDoesNotHideARankThatLeft(t *testing.T) {
+	onEachTransport(t, 3, func(ctx context.Context, c *goccl.Comm) (err error) {
+		over := []bool{false}
+		switch c.Rank() {
+		case 0:
+			short, cancel := context.WithTimeout(ctx, 5*time.Second)
+			defer cancel()
+			var ended atomic.Bool
+			result := make(chan error, 1)
+			go func() {
+				result <- goccl.Recv(short, c, []int{0}, 2)
+				ended.Store(true)
+			}()
+			for err == nil && !over[0] {
+				err = errors.Join(goccl.Send(ctx, c, []bool{ended.Load()}, 1), goccl.Recv(ctx, c, over, 1))
+			}
+			return errors.Join(err, expect(<-result, goccl.ErrPeerLost, "rank 2"))
+		case 1:
+			for err == nil && !over[0] {
+				err = errors.Join(goccl.Recv(ctx, c, over, 0), goccl.Send(ctx, c, over, 0))
+			}
+		}
+		return err
+	})
 }

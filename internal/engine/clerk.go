@@ -13,6 +13,10 @@ import (
 // back to. Most do at once, and are spared the clerk's competition.
 const handOver = time.Millisecond
 
+// auditEvery is how often the clerk looks for peers that have gone in an office
+// that never falls quiet.
+const auditEvery = askEvery / 2
+
 // A clerk is the goroutine that works in an office while no caller does. It alone
 // sleeps on the streams, and so it is the one to notice that a peer has gone.
 type clerk struct {
@@ -21,6 +25,7 @@ type clerk struct {
 	alarmSet  atomic.Bool
 	dismissed chan struct{}
 	gone      chan struct{}
+	asked     time.Time // when it last asked after the peers
 
 	// Guarded by the office's lock.
 	lively  bool      // something happened lately, so more may soon
@@ -65,7 +70,7 @@ func (o *office) serve() {
 	timer := time.NewTimer(time.Hour)
 	defer timer.Stop()
 	var news <-chan struct{}
-	for {
+	for k.asked = time.Now(); ; {
 		select {
 		case <-k.dismissed:
 			return
@@ -73,13 +78,38 @@ func (o *office) serve() {
 		case <-news:
 		case <-timer.C:
 		}
-		if news = nil; o.mu.TryLock() { // or else the holder will summon it again
+		if news = nil; o.admit() { // or else the holder will summon it again
 			if news = o.work(); news != nil {
 				timer.Reset(time.Until(k.nextAsk))
 			}
 			o.mu.Unlock()
 		}
 	}
+}
+
+// admit reports whether the clerk has taken the lock. It insists only when an
+// audit is due, and then makes it.
+func (o *office) admit() bool {
+	k := &o.clerk
+	if time.Since(k.asked) < auditEvery {
+		return o.mu.TryLock()
+	}
+	o.wanted.Add(1)
+	o.mu.Lock()
+	o.wanted.Add(-1)
+	k.asked = time.Now()
+	if o.check(); o.busy() {
+		k.nextAsk = k.asked
+		o.enforce(o.watch())
+	}
+	return true
+}
+
+func (o *office) enforce(verdicts []func()) {
+	for _, verdict := range verdicts {
+		verdict()
+	}
+	o.check()
 }
 
 // work goes on while there is progress and nobody else wants to. If work is left
@@ -102,10 +132,7 @@ func (o *office) work() <-chan struct{} {
 		if len(left) == 0 {
 			return news
 		}
-		for _, farewell := range left {
-			farewell()
-		}
-		o.check()
+		o.enforce(left)
 	}
 	return nil
 }
@@ -120,7 +147,7 @@ func (o *office) watch() (verdicts []func()) {
 	}
 	due := !now.Before(k.nextAsk)
 	if due {
-		k.nextAsk = now.Add(askAgain(now.Sub(k.since)))
+		k.asked, k.nextAsk = now, now.Add(askAgain(now.Sub(k.since)))
 	}
 	for _, c := range o.watched() {
 		if c.gone != "" || c.rank == o.Rank() {
@@ -157,6 +184,9 @@ func (o *office) witness() *contact {
 }
 
 func (o *office) endReceivesFromAny() {
+	if self := o.contacts[o.Rank()]; self != nil && self.turn() {
+		return // its own messages are still on their way
+	}
 	for t := range o.posted.drain(func(t *Transfer) bool { return t.Peer == Any }) {
 		o.finish(t, fault.New(fault.PeerLost, nil, "all other ranks have left, and one is needed for %s", t.describe()))
 	}
@@ -165,7 +195,7 @@ func (o *office) endReceivesFromAny() {
 // bidFarewell ends the transfers with a rank that has left. The others go on.
 func (c *contact) bidFarewell(why string) {
 	for more := true; more; {
-		more = c.pull() // its last messages may have no receive yet
+		more = c.pull() || c.push() // its last messages may have no receive yet
 	}
 	c.Returned(c.sent) // frees the shared stage
 	c.office.ports.shut(c.rank)
