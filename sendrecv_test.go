@@ -349,3 +349,31 @@ func TestOtherTrafficDoesNotHideARankThatLeft(t *testing.T) {
 		return err
 	})
 }
+
+// Rank 0 receives everything at once, but the credit that it returns queues behind
+// its own messages, which rank 1 leaves for last.
+func TestSmallSendsDoNotWaitForCreditInTraffic(t *testing.T) {
+	const backlog, rounds, messages = 1000, 8, 40
+	onEachTransport(t, 2, func(ctx context.Context, c *goccl.Comm) (err error) {
+		buf := make([]uint32, 1024)
+		for i := 0; i < backlog && c.Rank() == 0; i++ {
+			err = errors.Join(err, goccl.Send(ctx, c, []int{i}, 1))
+		}
+		for round := 0; round < rounds && err == nil; round++ {
+			time.Sleep(10 * time.Millisecond)
+			for i := 0; i < messages && c.Rank() == 1 && err == nil; i++ {
+				copy(buf, noise(len(buf), round, i))
+				err = goccl.Send(ctx, c, buf, 0)
+			}
+			err = errors.Join(err, c.Barrier(ctx))
+			for i := 0; i < messages && c.Rank() == 0 && err == nil; i++ {
+				err = errors.Join(goccl.Recv(ctx, c, buf, 1), same("message", buf, noise(len(buf), round, i)))
+			}
+			err = errors.Join(err, c.Barrier(ctx))
+		}
+		for i, got := 0, []int{0}; i < backlog && c.Rank() == 1 && err == nil; i++ {
+			err = errors.Join(goccl.Recv(ctx, c, got, 0), same("message", got, []int{i}))
+		}
+		return err
+	}, goccl.WithTimeout(5*time.Second))
+}

@@ -154,6 +154,7 @@ func (o *office) watch() (verdicts []func()) {
 			continue
 		}
 		c.Watch(k.bell)
+		c.excuse()
 		status, _ := o.group.Status(c.rank)
 		gone, broken := o.examine(c.port, status)
 		if due && (c.busy() || c == witness || broken != nil) {

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"cmp"
+
 	"github.com/goccl/goccl/internal/mem"
 	"github.com/goccl/goccl/internal/transport"
 )
@@ -44,6 +46,38 @@ func (c *contact) queueSend(t *Transfer) (buffered bool) {
 	}
 	c.unopened.add(t)
 	return buffered
+}
+
+// excuse lets small sends return that found no credit, as far as some has come
+// since: it may have been queued behind the peer's own messages. A copy takes each
+// one's place, and waits for the receive.
+func (c *contact) excuse() {
+	credit := c.credit
+	for _, q := range []*queue{&c.ungranted, &c.unopened} {
+		var before *Transfer
+		for t := q.head; t != nil; before, t = t, t.next {
+			if t.opening != askFrame || len(t.Data) > bufferedUpTo || t == c.eagerOut {
+				continue
+			}
+			if credit -= envelopeCost + len(t.Data); credit < 0 {
+				return
+			}
+			if !t.detached && !c.office.closing {
+				twin := c.office.newTransfer()
+				twin.Order, twin.opening, twin.number, twin.begun = t.Order, t.opening, t.number, t.begun
+				twin.Data, twin.detached = append(twin.own(len(t.Data))[:0], t.Data...), true
+				c.load, c.detached = c.load+1, c.detached+1
+				q.replace(before, t, twin)
+				c.office.finish(t, nil)
+				t = twin
+			}
+		}
+	}
+}
+
+// lastSend returns an unfinished send, late in the order, or nil.
+func (c *contact) lastSend() *Transfer {
+	return cmp.Or(c.unopened.tail, c.eagerOut, c.ungranted.tail, c.granted.tail, c.lent.tail)
 }
 
 // withdraw takes back a send that has not begun.

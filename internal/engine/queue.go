@@ -39,6 +39,19 @@ func (q *queue) unlink(before, t *Transfer) {
 	t.next = nil
 }
 
+// replace puts another transfer in the place of t.
+func (q *queue) replace(before, t, other *Transfer) {
+	if before == nil {
+		q.head = other
+	} else {
+		before.next = other
+	}
+	if t == q.tail {
+		q.tail = other
+	}
+	other.next, t.next = t.next, nil
+}
+
 func (q *queue) pop() *Transfer { return q.take(func(*Transfer) bool { return true }) }
 
 func (q *queue) remove(t *Transfer) { q.take(func(other *Transfer) bool { return other == t }) }

@@ -66,16 +66,12 @@ func (o *office) flush() (unsent *fault.Fault) {
 		defer cancel()
 	}
 	for _, c := range o.known {
-		t := c.unopened.tail
-		if t == nil {
-			t = c.eagerOut
-		}
-		if t == nil {
-			continue
-		}
-		c.attach(t)
-		if o.await(ctx, t); t.fault != nil && t.fault.Kind == fault.TimedOut {
-			unsent = t.fault
+		for t := c.lastSend(); t != nil; t = c.lastSend() {
+			c.attach(t)
+			if o.await(ctx, t); t.fault != nil && t.fault.Kind == fault.TimedOut {
+				unsent = t.fault
+				break
+			}
 		}
 	}
 	return unsent
