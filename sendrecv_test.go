@@ -377,3 +377,25 @@ func TestSmallSendsDoNotWaitForCreditInTraffic(t *testing.T) {
 		return err
 	}, goccl.WithTimeout(5*time.Second))
 }
+
+// There are more messages than a stream holds, and no receive until Close is over.
+func TestCloseDoesNotWaitForReceives(t *testing.T) {
+	const messages = 1000
+	onEachTransport(t, 2, func(ctx context.Context, world *goccl.Comm) error {
+		c, err := world.Split(ctx, 0, 0)
+		if err != nil {
+			return err
+		}
+		if c.Rank() == 0 {
+			for i := range messages {
+				err = errors.Join(err, goccl.Send(ctx, c, []int{i}, 1))
+			}
+			return errors.Join(err, c.Close(), world.Barrier(ctx))
+		}
+		err = world.Barrier(ctx)
+		for i, got := 0, []int{0}; i < messages && err == nil; i++ {
+			err = errors.Join(goccl.Recv(ctx, c, got, 0), same("message", got, []int{i}))
+		}
+		return err
+	}, goccl.WithPeerTimeout(10*time.Second))
+}

@@ -160,6 +160,9 @@ func (o *office) watch() (verdicts []func()) {
 		if due && (c.busy() || c == witness || broken != nil) {
 			o.group.Ask(c.rank)
 		}
+		if due && o.closing && c.load > 0 {
+			o.group.Leaving(c.rank)
+		}
 		switch {
 		case gone:
 			verdicts = append(verdicts, func() { c.bidFarewell(status.Gone) })

@@ -59,6 +59,7 @@ type contact struct {
 	outbound
 	inbound
 
+	leaving  bool // it is closing, so its messages are taken without a receive
 	brokenAt time.Time
 	gone     string // why it sends and receives no more, if so
 }
@@ -85,7 +86,9 @@ func (o *office) contact(rank int) *contact {
 }
 
 // busy reports whether the contact has to be polled.
-func (c *contact) busy() bool { return c.gone == "" && (c.load > 0 || c.composed || c.creditDue()) }
+func (c *contact) busy() bool {
+	return c.gone == "" && (c.load > 0 || c.composed || c.creditDue() || c.leaving)
+}
 
 // inUse reports whether a caller has yet to see the end of one of its transfers.
 func (c *contact) inUse() bool { return c.load > c.detached }
@@ -123,7 +126,7 @@ func (c *contact) attach(t *Transfer) {
 func (c *contact) turn() (moved bool) {
 	moved = c.push()
 	for range framesPerTurn {
-		if c.load == 0 && c.office.fromAny == 0 || !c.pull() {
+		if c.load == 0 && c.office.fromAny == 0 && !c.leaving || !c.pull() {
 			break
 		}
 		c.push()

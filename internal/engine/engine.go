@@ -79,6 +79,7 @@ func New(group *member.Group, links Links, facts plan.Facts, settings Settings) 
 	e.run.engine, e.office.Engine, e.office.ports = e, e, newPorts(e, officeChannel)
 	e.waiter.init(e)
 	group.Report(e.ledger.status)
+	group.OnLeaving(e.office.seeOff)
 	return e, nil
 }
 

@@ -57,6 +57,18 @@ func (o *office) close() (unsent *fault.Fault) {
 	return unsent
 }
 
+// seeOff takes in what a closing rank has sent, so that it need not wait for the
+// receives.
+func (o *office) seeOff(rank int) {
+	o.lock()
+	defer o.unlock()
+	if !o.closing && o.ended == nil {
+		c := o.contact(rank)
+		c.leaving = true
+		c.enlist()
+	}
+}
+
 // flush waits, within the peer timeout, for the sends that nobody else does.
 func (o *office) flush() (unsent *fault.Fault) {
 	ctx := NoTimeout(context.Background())

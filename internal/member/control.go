@@ -122,6 +122,11 @@ func (m *Member) handle(from int, n *note) {
 	if n.Ask != nil {
 		m.answer(from, *n.Ask)
 	}
+	if n.Leaving != nil {
+		if g := m.groups[*n.Leaving]; g != nil {
+			g.hearLeaving(from)
+		}
+	}
 	if n.Status != nil {
 		if g := m.groups[n.Status.Group]; g != nil {
 			g.hear(from, n.Status.Status)

@@ -31,6 +31,7 @@ type Group struct {
 
 	// Guarded by m.mu.
 	report func() Status
+	seeOff func(rank int)
 	heard  map[int]Status // by rank in the job
 	asked  map[int]bool   // and not yet answered
 }
@@ -114,6 +115,29 @@ func (g *Group) Ask(rank int) {
 		g.asked[peer] = true
 		g.m.connect(peer, controlService)
 		g.m.tell(peer, note{Ask: &g.ID})
+	}
+}
+
+// Leaving tells a rank that this one cannot close until it takes what was sent.
+func (g *Group) Leaving(rank int) {
+	g.m.mu.Lock()
+	defer g.m.mu.Unlock()
+	if peer := g.ranks[rank]; g.m.peers[peer].gone == "" {
+		g.m.connect(peer, controlService)
+		g.m.tell(peer, note{Leaving: &g.ID})
+	}
+}
+
+// OnLeaving names the function that hears [Group.Leaving], on a goroutine of its own.
+func (g *Group) OnLeaving(seeOff func(rank int)) {
+	g.m.mu.Lock()
+	defer g.m.mu.Unlock()
+	g.seeOff = seeOff
+}
+
+func (g *Group) hearLeaving(peer int) {
+	if rank := slices.Index(g.ranks, peer); rank >= 0 && g.seeOff != nil {
+		go g.seeOff(rank)
 	}
 }
 

@@ -19,6 +19,7 @@ type note struct {
 	Missing []int             `json:",omitempty"` // from rank 0: who has yet to offer
 
 	Ask     *uint64       `json:",omitempty"` // for the status of this group
+	Leaving *uint64       `json:",omitempty"` // the group whose messages the sender waits to be rid of
 	Status  *groupStatus  `json:",omitempty"` // the answer, or a goodbye's last word
 	Failure *groupFailure `json:",omitempty"`
 	Lost    *loss         `json:",omitempty"`
