@@ -1,6 +1,7 @@
 package goccl
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/goccl/goccl/internal/engine"
@@ -29,11 +30,15 @@ func (k *call) refuse(format string, args ...any) {
 // by sets the operation of a reduction.
 func (k *call) by(op Op) *call {
 	if kernel.For(k.Type, kernel.Op(op)) == nil {
-		k.refuse("%v is not defined for %v", op, k.Type)
+		k.Refusal = cmp.Or(k.Refusal, errUndefined(op, k.Type))
 	} else {
 		k.Op = kernel.Op(op)
 	}
 	return k
+}
+
+func errUndefined(op Op, t kernel.Type) *fault.Fault {
+	return fault.Invalidf("%v is not defined for %v", op, t)
 }
 
 // byFunc sets the caller's function as the operation.
@@ -124,6 +129,16 @@ func (k *call) do(ctx context.Context, c *Comm) error {
 		return failed(k.Name(), failure)
 	}
 	return nil
+}
+
+// conclude is do for the last part of a larger call. It is too late for a refusal
+// to leave the communicator usable.
+func (k *call) conclude(ctx context.Context, c *Comm) error {
+	err := k.do(ctx, c)
+	if err != nil {
+		c.Abort(err)
+	}
+	return err
 }
 
 // start queues the call.

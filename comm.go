@@ -1,13 +1,16 @@
 package goccl
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"sync"
 	"sync/atomic"
 
 	"github.com/goccl/goccl/internal/engine"
 	"github.com/goccl/goccl/internal/fault"
 	"github.com/goccl/goccl/internal/job"
+	"github.com/goccl/goccl/internal/rma"
 )
 
 // A Comm is one rank's handle on a group of ranks. It runs one collective at a
@@ -18,6 +21,9 @@ type Comm struct {
 	engine *engine.Engine
 	closed atomic.Bool
 	splits atomic.Uint64 // how many times it was split
+
+	hub     atomic.Pointer[rma.Hub] // nil before the first window
+	hubLock sync.Mutex              // orders its making and Close
 }
 
 // Init joins the job that the options and the environment describe, and returns
@@ -85,8 +91,8 @@ func abortFault(rank int, cause error) *fault.Fault {
 	return fault.New(fault.Aborted, []int{rank}, "by rank %d: %w", rank, cause)
 }
 
-// Close leaves the communicator, once what this rank has sent is safe. It is not
-// collective. A rank that exits without closing counts as lost.
+// Close leaves the communicator and closes its windows, once what this rank has
+// sent is safe. It is not collective. A rank that exits without closing counts as lost.
 //
 // Close returns [ErrMismatch] if the ranks disagreed and no call has said so.
 // Closing again does nothing. A receive that has no message yet ends with
@@ -98,7 +104,13 @@ func (c *Comm) Close() error {
 	if c.closed.Swap(true) {
 		return nil
 	}
-	unreported := c.engine.Close()
+	var unfinished *fault.Fault
+	c.hubLock.Lock()
+	if hub := c.hub.Load(); hub != nil {
+		unfinished = hub.Close()
+	}
+	c.hubLock.Unlock()
+	unreported := cmp.Or(c.engine.Close(), unfinished)
 	c.disown(c)
 	c.job.Release(c.engine.Group().Fault() == nil)
 	if unreported != nil {

@@ -59,3 +59,24 @@ func TestSteadyCallsAllocateNothing(t *testing.T) {
 		return err
 	})
 }
+
+func TestOneSidedCallsAllocateNothing(t *testing.T) {
+	measured := make(chan bool)
+	onStage(t, 2, 100_000, 1, func(ctx context.Context, x stage) (err error) {
+		if x.Rank() == 1 {
+			<-measured
+			return nil
+		}
+		defer func() { measured <- true }()
+		short, long, b := noise(2), noise(100_000), x.NewBatch(1)
+		segments, dims := blocks{short, long[:50]}, []goccl.Dim{dim(2, 1, 1), dim(40, 2, 3)}
+		allocations := fewestAllocations(func() {
+			err = errors.Join(err, x.w.Put(ctx, 1, 0, long), x.w.Get(ctx, long, 1, 0), x.w.PutValue(ctx, 1, 0, 1, x.s.Setting(0, 1)),
+				x.w.PutNotify(ctx, 1, 0, short, x.s.Adding(0, 1)), x.w.PutGather(ctx, 1, 0, segments), x.w.GetStrided(ctx, long, 1, 0, dims),
+				goccl.PutReduce(ctx, x.w, 1, 0, short, goccl.Sum), goccl.GetReduce(ctx, x.w, short, 1, 0, goccl.Max),
+				second(x.s.FetchAdd(ctx, 1, 0, 1)), x.s.Add(ctx, 0, 0, 1), x.s.Consume(ctx, 0, 1), x.s.Wait(ctx, 0, goccl.EQ, 0),
+				x.w.BatchPut(b, 0, short), second(b.Commit(ctx)), x.DrainAll(ctx))
+		})
+		return errors.Join(err, same("the allocations", []float64{allocations}, []float64{0}))
+	})
+}

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/goccl/goccl/internal/engine"
 	"github.com/goccl/goccl/internal/job"
+	"github.com/goccl/goccl/internal/wait"
 )
 
 // An Option gives a setting to [Init] or [Local]. It wins over the environment
@@ -53,7 +53,7 @@ func WithPeerTimeout(d time.Duration) Option { return Option{job.PeerTimeout, d.
 // NoTimeout returns a context whose calls are exempt from GOCCL_TIMEOUT, as for a
 // server that waits for its next message. They still end with ctx, or when a
 // rank is lost.
-func NoTimeout(ctx context.Context) context.Context { return engine.NoTimeout(ctx) }
+func NoTimeout(ctx context.Context) context.Context { return wait.Unlimited(ctx) }
 
 func configure(opts []Option) (job.Config, error) {
 	given := map[string]string{}

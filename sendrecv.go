@@ -104,7 +104,7 @@ func (o *order) vet(ctx context.Context, c *Comm) *fault.Fault {
 	case ctx == nil:
 		return errNilContext
 	case uint(o.Peer) >= uint(c.Size()) && (o.Peer != AnySource || !receives):
-		return fault.Invalidf("the peer is %d, but the ranks are 0 to %d", o.Peer, c.Size()-1)
+		return errPeer(c, o.Peer)
 	case o.Tag < 0 && (o.Tag != AnyTag || !receives):
 		return fault.Invalidf("the tag is %d, and must not be negative", o.Tag)
 	case o.ElemSize > engine.MaxElement:

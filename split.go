@@ -19,7 +19,7 @@ import (
 // from different goroutines, one can fail while the others go on, and each must
 // be closed, in any order.
 func (c *Comm) Split(ctx context.Context, color, key int) (*Comm, error) {
-	return c.split(ctx, new(call), color, key)
+	return c.split(ctx, new(call), engine.Split, color, key)
 }
 
 // SplitLayer is [Comm.Split] by where the ranks lie: those in one instance of a
@@ -38,14 +38,14 @@ func (c *Comm) SplitLayer(ctx context.Context, name string) (*Comm, error) {
 			k.refuse("there is no layer %q; valid are %s", name, strings.Join(names, ", "))
 		}
 	}
-	return c.split(ctx, k, color, 0)
+	return c.split(ctx, k, engine.SplitLayer, color, 0)
 }
 
-func (c *Comm) split(ctx context.Context, k *call, color, key int) (*Comm, error) {
+func (c *Comm) split(ctx context.Context, k *call, errand engine.Errand, color, key int) (*Comm, error) {
 	type wish struct{ color, key int64 }
 	wishes, refusal := make([]wish, c.Size()), k.Refusal
-	allGather(k, c, wishes, []wish{{int64(color), int64(key)}})
-	k.Purpose, k.Refusal = engine.Splitting, refusal
+	allGather(k, c, wishes, []wish{{int64(color), int64(key)}}).RunErrand(errand)
+	k.Refusal = refusal
 	if err := k.do(ctx, c); err != nil {
 		return nil, err
 	}

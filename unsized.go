@@ -79,12 +79,10 @@ func makeRoom[T any](ctx context.Context, c *Comm, k *call, lengths []int64) ([]
 	return parts, nil
 }
 
-// fill makes the call that moves the contents. It is too late for a refusal to
-// leave the communicator usable.
+// fill makes the call that moves the contents.
 func fill[R any](ctx context.Context, c *Comm, k *call, result R) (none R, _ error) {
 	k.Purpose = engine.Contents
-	if err := k.do(ctx, c); err != nil {
-		c.Abort(err)
+	if err := k.conclude(ctx, c); err != nil {
 		return none, err
 	}
 	return result, nil

@@ -5,11 +5,8 @@ import (
 	"time"
 
 	"github.com/goccl/goccl/internal/fault"
+	"github.com/goccl/goccl/internal/wait"
 )
-
-// finishFor is how long a transfer that has begun may go on after its context
-// has ended. To stop it takes failing the communicator.
-const finishFor = 50 * time.Millisecond
 
 // Transfer carries out a send or a receive.
 func (e *Engine) Transfer(ctx context.Context, order *Order) *Failure {
@@ -88,7 +85,7 @@ func (o *office) await(ctx context.Context, t *Transfer) {
 
 // sleep leaves the work to others until the transfer is finished, or ends it.
 func (o *office) sleep(ctx context.Context, t *Transfer) {
-	start, timeout := time.Now(), o.timeout(ctx)
+	start, timeout := time.Now(), wait.Limit(ctx, o.Timeout)
 	var f *fault.Fault
 	for f == nil && !t.finished {
 		switch moved := t.moved; {
@@ -103,7 +100,7 @@ func (o *office) sleep(ctx context.Context, t *Transfer) {
 	case t.finished:
 	case !t.begun:
 		o.withdraw(t, f)
-	case !o.nap(t, nil, finishFor):
+	case !o.nap(t, nil, wait.Grace):
 		o.trouble = f
 		if o.check(); o.group.Fault() == f {
 			t.fault = f

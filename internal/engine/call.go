@@ -45,11 +45,30 @@ type Purpose uint8
 
 // The purposes.
 const (
-	Alone     Purpose = iota
-	Splitting         // the exchange of colors and keys
-	Lengths           // the first half of a call that returns new slices
-	Contents          // its second half
+	Alone    Purpose = iota
+	OnErrand         // of the library's own, which Op names
+	Lengths          // the first half of a call that returns new slices
+	Contents         // its second half
 )
+
+// An Errand is a call of the API that uses collectives to agree on something.
+type Errand uint8
+
+// The errands.
+const (
+	Split Errand = iota
+	SplitLayer
+	NewWindow
+	NewSignals
+	CloseWindow
+)
+
+func (e Errand) String() string {
+	return [...]string{"Split", "SplitLayer", "NewWindow", "NewSignals", "Window.Close", "unknown call"}[min(e, CloseWindow+1)]
+}
+
+// RunErrand marks a call that reduces nothing as part of an errand.
+func (s *Signature) RunErrand(e Errand) { s.Purpose, s.Op = OnErrand, kernel.Op(e) }
 
 // Opaque is the type of elements that are not numbers, and Custom the
 // operation of a reduction by the caller's function.
@@ -102,12 +121,12 @@ func describe(count, rest uint64) string {
 		Type: kernel.Type(rest >> 8 & 15), Op: kernel.Op(rest >> 12 & 15),
 		ElemSize: int(rest >> 16 & (1<<sizeBits - 1)), Root: int32(rest >> (16 + sizeBits)),
 	}
-	if s.Collective == plan.Barrier || s.Purpose == Splitting {
+	if s.Collective == plan.Barrier || s.Purpose == OnErrand {
 		return s.Name()
 	}
 	var args []string
 	if s.Purpose != Lengths {
-		args = append(args, describeArray(count, s.Type, s.ElemSize))
+		args = append(args, DescribeArray(count, s.Type, s.ElemSize))
 	}
 	switch {
 	case s.Op == Custom:
@@ -121,7 +140,8 @@ func describe(count, rest uint64) string {
 	return s.Name() + "(" + strings.Join(args, ", ") + ")"
 }
 
-func describeArray(count uint64, t kernel.Type, elemSize int) string {
+// DescribeArray writes a count and a type.
+func DescribeArray(count uint64, t kernel.Type, elemSize int) string {
 	if t == Opaque {
 		return fmt.Sprintf("%d × %d bytes", count, elemSize)
 	}
@@ -131,8 +151,8 @@ func describeArray(count uint64, t kernel.Type, elemSize int) string {
 // Name returns the name of the function that makes such calls.
 func (s *Signature) Name() string {
 	switch {
-	case s.Purpose == Splitting:
-		return "Split"
+	case s.Purpose == OnErrand:
+		return Errand(s.Op).String()
 	case s.Purpose != Alone:
 		return s.Collective.String() + "New"
 	case s.Form != Even:

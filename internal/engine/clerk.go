@@ -7,6 +7,7 @@ import (
 
 	"github.com/goccl/goccl/internal/fault"
 	"github.com/goccl/goccl/internal/transport"
+	"github.com/goccl/goccl/internal/wait"
 )
 
 // handOver is how long work that nobody waits for is left for a caller to come
@@ -70,6 +71,8 @@ func (o *office) serve() {
 	timer := time.NewTimer(time.Hour)
 	defer timer.Stop()
 	var news <-chan struct{}
+	var since time.Time
+	var alarms wait.FalseAlarms
 	for k.asked = time.Now(); ; {
 		select {
 		case <-k.dismissed:
@@ -82,7 +85,13 @@ func (o *office) serve() {
 			if news = o.work(); news != nil {
 				timer.Reset(time.Until(k.nextAsk))
 			}
-			o.mu.Unlock()
+			idle := news != nil && k.since.Equal(since)
+			if since = k.since; !idle {
+				alarms = 0
+			}
+			if o.mu.Unlock(); idle {
+				alarms.Note()
+			}
 		}
 	}
 }
@@ -126,7 +135,7 @@ func (o *office) work() <-chan struct{} {
 		// As in a collective, what a peer sent before it went still counts.
 		news := o.group.Changed()
 		left := o.watch()
-		if k.lively = linger(o); k.lively {
+		if k.lively = wait.Linger(o.advance); k.lively {
 			continue
 		}
 		if len(left) == 0 {

@@ -14,18 +14,9 @@ import (
 	"github.com/goccl/goccl/internal/member"
 	"github.com/goccl/goccl/internal/plan"
 	"github.com/goccl/goccl/internal/transport"
+	"github.com/goccl/goccl/internal/wait"
 	"github.com/goccl/goccl/topo"
 )
-
-// Links gives an engine the links to the ranks of the job.
-type Links interface {
-	// Link returns the link to a rank, or nil if there is none yet.
-	Link(rank int) transport.Link
-	// Connect starts making a link. The group has news when that is over.
-	Connect(rank int)
-	// Count returns how many links there are. It never falls.
-	Count() int
-}
 
 // Settings are the same for all communicators of a rank.
 type Settings struct {
@@ -34,14 +25,14 @@ type Settings struct {
 	Timeout      time.Duration // of one wait; zero for none
 	PeerTimeout  time.Duration // zero for none
 	CacheShare   int           // this rank's share of the last-level cache, in bytes
-	Manners      Manners
+	Manners      wait.Manners
 }
 
 // An Engine serves one communicator on one rank.
 type Engine struct {
 	Settings
 	group      *member.Group
-	links      Links
+	links      transport.Links
 	facts      plan.Facts
 	neighbours []int // the ranks that this one shares memory with, ascending
 	arena      *mem.Arena
@@ -60,7 +51,7 @@ type Engine struct {
 }
 
 // New returns the engine of a group whose ranks lie as the facts say.
-func New(group *member.Group, links Links, facts plan.Facts, settings Settings) (*Engine, error) {
+func New(group *member.Group, links transport.Links, facts plan.Facts, settings Settings) (*Engine, error) {
 	e := &Engine{Settings: settings, group: group, links: links, facts: facts}
 	if hosts, _ := facts.Graph.Layer(topo.Host); facts.Shared {
 		e.neighbours = hosts.Instances[hosts.InstanceOf(group.Rank)]
@@ -76,7 +67,8 @@ func New(group *member.Group, links Links, facts plan.Facts, settings Settings) 
 			return nil, err
 		}
 	}
-	e.run.engine, e.office.Engine, e.office.ports = e, e, newPorts(e, officeChannel)
+	e.office.init(e)
+	e.run.engine, e.office.ports = e, newPorts(e, officeChannel)
 	e.waiter.init(e)
 	group.Report(e.ledger.status)
 	group.OnLeaving(e.office.seeOff)
@@ -91,6 +83,9 @@ func (e *Engine) Size() int { return e.facts.Graph.Ranks }
 
 // Group returns the communicator's membership.
 func (e *Engine) Group() *member.Group { return e.group }
+
+// Neighbours returns the ranks that share memory with this one, ascending.
+func (e *Engine) Neighbours() []int { return e.neighbours }
 
 // Facts returns what the ranks agreed about their layout.
 func (e *Engine) Facts() plan.Facts { return e.facts }

@@ -71,6 +71,9 @@ func (e *Engine) shutLanes() {
 	e.run.abandon()
 }
 
+// Reported notes that a caller has been told of the communicator's fault.
+func (e *Engine) Reported() { e.reported.Store(true) }
+
 // Abort fails the communicator on all ranks.
 func (e *Engine) Abort(f *fault.Fault) { _ = e.group.Fail(f) }
 

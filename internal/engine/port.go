@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/goccl/goccl/internal/mem"
+	"github.com/goccl/goccl/internal/member"
 	"github.com/goccl/goccl/internal/transport"
 )
 
@@ -13,13 +14,10 @@ const (
 	numLanes      = 2
 	officeChannel = numLanes
 	numChannels   = officeChannel + 1
-	channelBits   = 2
 )
 
 // peerBytes is what each peer that shares memory may take from the arena.
 var peerBytes = numChannels*transport.StreamBytes + 2*roundUp(eagerBank, mem.PageSize)
-
-func (e *Engine) streamID(channel int) uint64 { return e.group.ID<<channelBits | uint64(channel) }
 
 // cellBytes is what a communicator may spend on cells, over all its streams.
 const cellBytes = 9 << 20
@@ -27,7 +25,7 @@ const cellBytes = 9 << 20
 // ChildID returns the ID of the communicator that the nth split of this one
 // makes for a color.
 func (e *Engine) ChildID(n uint64, color int) uint64 {
-	return mix(mix(mix(mix(1, e.group.ID), n), uint64(color)), 0) >> channelBits
+	return mix(mix(mix(mix(1, e.group.ID), n), uint64(color)), 0) >> member.ChannelBits
 }
 
 // A port is this rank's end of a stream, from the time it is first needed.
@@ -89,7 +87,7 @@ func (ps *ports) shut(rank int) {
 	e := ps.engine
 	if link := e.links.Link(e.group.Ranks()[rank]); link != nil && !ps.isShut[rank] {
 		ps.isShut[rank] = true
-		link.Shut(e.streamID(ps.channel))
+		link.Shut(e.group.StreamID(ps.channel))
 	}
 }
 
@@ -136,7 +134,7 @@ func (d *dialler) connect() bool {
 	if link == nil || d.err != nil {
 		return false
 	}
-	stream, err := link.Open(e.streamID(d.ports.channel), e.arena)
+	stream, err := link.Open(e.group.StreamID(d.ports.channel), e.arena)
 	if d.err = err; err == nil {
 		d.port.Stream, d.port.inline = stream, link.Traits().Inline
 		if shortcuts, ok := stream.(transport.Shortcuts); ok {

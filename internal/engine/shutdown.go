@@ -1,10 +1,10 @@
 package engine
 
 import (
-	"context"
 	"slices"
 
 	"github.com/goccl/goccl/internal/fault"
+	"github.com/goccl/goccl/internal/wait"
 )
 
 // check ends all transfers if the communicator has failed, and reports whether
@@ -71,12 +71,8 @@ func (o *office) seeOff(rank int) {
 
 // flush waits, within the peer timeout, for the sends that nobody else does.
 func (o *office) flush() (unsent *fault.Fault) {
-	ctx := NoTimeout(context.Background())
-	if o.PeerTimeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, o.PeerTimeout)
-		defer cancel()
-	}
+	ctx, cancel := wait.Parting(o.PeerTimeout)
+	defer cancel()
 	for _, c := range o.known {
 		for t := c.lastSend(); t != nil; t = c.lastSend() {
 			c.attach(t)

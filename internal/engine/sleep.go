@@ -3,13 +3,13 @@ package engine
 import (
 	"context"
 	"errors"
-	"math"
 	"slices"
 	"time"
 
 	"github.com/goccl/goccl/internal/fault"
 	"github.com/goccl/goccl/internal/member"
 	"github.com/goccl/goccl/internal/transport"
+	"github.com/goccl/goccl/internal/wait"
 )
 
 const (
@@ -35,7 +35,8 @@ type waiter struct {
 }
 
 func (w *waiter) init(e *Engine) {
-	w.Engine, w.bell, w.timer = e, transport.NewBell(), time.NewTimer(time.Hour)
+	w.spinner.init(e)
+	w.bell, w.timer = transport.NewBell(), time.NewTimer(time.Hour)
 	w.timer.Stop()
 }
 
@@ -52,14 +53,15 @@ func (w *waiter) sleep(ctx context.Context, r *run) *fault.Fault {
 	defer w.ledger.blame(nil)
 	defer w.timer.Stop()
 	var brokenAt time.Time
-	start, timeout := time.Now(), w.timeout(ctx)
+	var alarms wait.FalseAlarms
+	start, timeout := time.Now(), wait.Limit(ctx, w.Timeout)
 	nextAsk := start.Add(askAfter)
 	for {
 		// All that can end the wait is noted before the last look at the run,
 		// so whatever a peer sent before it went still counts.
 		news, failed := w.group.Changed(), w.group.Fault() != nil
 		verdict, broken := w.watch(r)
-		if linger(r) {
+		if wait.Linger(r.advance) {
 			return nil
 		}
 		if !slices.Equal(w.awaited, r.awaited(nil)) {
@@ -94,6 +96,10 @@ func (w *waiter) sleep(ctx context.Context, r *run) *fault.Fault {
 		w.timer.Reset(min(nextAsk.Sub(now), timeout-now.Sub(start)))
 		select {
 		case <-w.bell:
+			if r.advance() {
+				return nil
+			}
+			alarms.Note()
 		case <-news:
 		case <-ctx.Done():
 		case <-w.timer.C:
@@ -142,19 +148,4 @@ func (e *Engine) examine(p *port, status member.Status) (gone bool, broken *faul
 		broken = fault.New(fault.PeerLost, []int{p.rank}, "the link from rank %d to rank %d broke: %v", e.Rank(), p.rank, err)
 	}
 	return false, broken
-}
-
-type noTimeout struct{}
-
-// NoTimeout returns a context whose calls wait without limit.
-func NoTimeout(ctx context.Context) context.Context {
-	return context.WithValue(ctx, noTimeout{}, true)
-}
-
-// timeout returns the longest wait of a call with the given context.
-func (e *Engine) timeout(ctx context.Context) time.Duration {
-	if e.Timeout == 0 || ctx.Value(noTimeout{}) != nil {
-		return math.MaxInt64
-	}
-	return e.Timeout
 }

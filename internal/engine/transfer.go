@@ -25,7 +25,7 @@ type Envelope struct {
 
 func (e *Envelope) bytes() int { return e.Count * e.ElemSize }
 
-func (e *Envelope) contents() string { return describeArray(uint64(e.Count), e.Type, e.ElemSize) }
+func (e *Envelope) contents() string { return DescribeArray(uint64(e.Count), e.Type, e.ElemSize) }
 
 // An Order is a send or a receive with its types erased and its arguments
 // checked. When a receive is over, its Envelope is that of the message.
@@ -103,7 +103,7 @@ func (t *Transfer) describe() string {
 	case ReceiveUpTo:
 		what = "a receive of up to " + t.contents()
 	case ReceiveNew:
-		what = "a receive of any number" + describeArray(0, t.Type, t.ElemSize)[1:]
+		what = "a receive of any number" + DescribeArray(0, t.Type, t.ElemSize)[1:]
 	}
 	if t.Tag == Any || t.Tag == 0 {
 		return what

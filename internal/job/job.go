@@ -15,9 +15,11 @@ import (
 	"github.com/goccl/goccl/internal/fault"
 	"github.com/goccl/goccl/internal/member"
 	"github.com/goccl/goccl/internal/plan"
+	"github.com/goccl/goccl/internal/rma"
 	"github.com/goccl/goccl/internal/transport"
 	"github.com/goccl/goccl/internal/transport/shm"
 	"github.com/goccl/goccl/internal/transport/tcp"
+	"github.com/goccl/goccl/internal/wait"
 	"github.com/goccl/goccl/topo"
 )
 
@@ -75,7 +77,7 @@ func (j *Job) start(ctx context.Context, c Config) (*engine.Engine, error) {
 	j.settings = engine.Settings{
 		Overrides: c.Overrides, Reproducible: c.Reproducible, Timeout: c.Timeout, PeerTimeout: c.PeerTimeout,
 		CacheShare: cacheShare(len(neighbours)),
-		Manners: engine.Manners{
+		Manners: wait.Manners{
 			Goroutines: c.Goroutines,
 			Seat:       slices.Index(neighbours, c.Rank),
 			Crowded:    crowding(machines, neighbours) > 1 || c.Goroutines && c.Size > runtime.GOMAXPROCS(0),
@@ -120,6 +122,14 @@ func (j *Job) newEngine(g *member.Group) (*engine.Engine, error) {
 		j.engines++
 	}
 	return e, err
+}
+
+// HubSettings returns the settings for the windows of an engine's communicator.
+func (j *Job) HubSettings(e *engine.Engine) rma.Settings {
+	return rma.Settings{
+		Neighbours: e.Neighbours(), Timeout: e.Timeout, PeerTimeout: e.PeerTimeout, Manners: e.Manners,
+		Entries: rma.DefaultEntries,
+	}
 }
 
 // Link returns the link to a rank, or nil if there is none yet.

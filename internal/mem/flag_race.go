@@ -9,15 +9,19 @@ import "sync/atomic"
 // it does watch, repeats that order.
 var witness atomic.Uint64
 
+func releasing() { witness.Add(1) }
+
+func acquired() { witness.Load() }
+
 // Store publishes v.
 func (f *Flag) Store(v uint64) {
-	witness.Add(1)
+	releasing()
 	atomic.StoreUint64(&f.word, v)
 }
 
 // Load returns the latest value published.
 func (f *Flag) Load() uint64 {
 	v := atomic.LoadUint64(&f.word)
-	witness.Load()
+	acquired()
 	return v
 }

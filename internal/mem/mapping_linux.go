@@ -55,10 +55,17 @@ func Map(id uint64, fd int) (*Mapping, error) {
 
 // Release undoes one call of [Map].
 func (m *Mapping) Release() {
+	if m.leave() {
+		_ = unix.Munmap(m.Bytes)
+	}
+}
+
+// leave reports whether the caller was the last user.
+func (m *Mapping) leave() bool {
 	mappings.Lock()
 	defer mappings.Unlock()
 	if m.users--; m.users == 0 {
 		delete(mappings.byKey, m.key)
-		_ = unix.Munmap(m.Bytes)
 	}
+	return m.users == 0
 }

@@ -57,6 +57,18 @@ func (m *Member) NewGroup(id uint64, ranks []int) *Group {
 	return g
 }
 
+// A group has a stream to each peer on each channel. Its ID must leave room for
+// that many bits.
+const (
+	ChannelBits = 3
+
+	// OneSidedChannel and the next are the last. The engine has those before.
+	OneSidedChannel = 1<<ChannelBits - 2
+)
+
+// StreamID returns the ID of the group's streams on a channel.
+func (g *Group) StreamID(channel int) uint64 { return g.ID<<ChannelBits | uint64(channel) }
+
 // Ranks returns the group's ranks as the job numbers them.
 func (g *Group) Ranks() []int { return g.ranks }
 

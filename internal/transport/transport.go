@@ -118,6 +118,25 @@ type Shortcuts interface {
 	Peek() (tag Tag, payload []byte)
 }
 
+// A Sharer is a stream that can hand over whole regions, to keep.
+type Sharer interface {
+	// Share gives the peer a region.
+	Share(region *mem.Region) error
+	// Shared returns the next region that the peer has given, or nil. The caller
+	// must release it.
+	Shared() *mem.Mapping
+}
+
+// Links gives the links to the ranks of a job.
+type Links interface {
+	// Link returns the link to a rank, or nil if there is none yet.
+	Link(rank int) Link
+	// Connect starts making a link. All groups have news when that is over.
+	Connect(rank int)
+	// Count returns how many links there are. It never falls.
+	Count() int
+}
+
 // Traits describe a kind of link.
 type Traits struct {
 	Name string

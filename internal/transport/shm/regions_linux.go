@@ -12,6 +12,7 @@ import (
 type regions struct {
 	shared []*mem.Region // ours that the peer has
 	mapped []peerRegion
+	gifts  []*mem.Mapping // that Shared has yet to return
 }
 
 type peerRegion struct {
@@ -37,6 +38,17 @@ func (s *stream) share(region *mem.Region) bool {
 	}
 	s.shared = append(s.shared, region)
 	return true
+}
+
+func (s *stream) Share(region *mem.Region) error {
+	return s.link.postRegion(record{Kind: giveRegion, Stream: s.id}, region)
+}
+
+func (s *stream) Shared() (gift *mem.Mapping) {
+	if _ = s.readInbox(); len(s.gifts) > 0 {
+		gift, s.gifts = s.gifts[0], s.gifts[1:]
+	}
+	return gift
 }
 
 // view returns the bytes that a ref points at, or nil if its region is still
@@ -79,6 +91,10 @@ func (s *stream) apply(d delivery) {
 		}
 		return
 	}
+	if d.Kind == giveRegion {
+		s.gifts = append(s.gifts, d.mapping)
+		return
+	}
 	s.mapped = append(s.mapped, peerRegion{d.Region, d.mapping})
 	if d.Kind != outboxAtOffset {
 		return
@@ -96,5 +112,8 @@ func (s *stream) unmap() {
 	for _, region := range s.mapped {
 		region.Release()
 	}
-	s.mapped, s.in = nil, &silent
+	for _, gift := range s.gifts {
+		gift.Release()
+	}
+	s.mapped, s.gifts, s.in = nil, nil, &silent
 }

@@ -27,6 +27,7 @@ const (
 	wakeUp         = iota
 	addRegion      // comes with a descriptor
 	outboxAtOffset // adds a region too
+	giveRegion     // comes with a descriptor, for the stream's user
 	dropRegion
 	shutStream
 )
@@ -142,7 +143,7 @@ func (s *socket) receive(payload, rights []byte) (d delivery, err error) {
 	switch {
 	case d.Kind > shutStream:
 		return d, fmt.Errorf("unknown record %d", d.Kind)
-	case d.Kind != addRegion && d.Kind != outboxAtOffset:
+	case d.Kind < addRegion || d.Kind > giveRegion:
 		return d, nil
 	case len(fds) != 1:
 		return d, errors.New("no descriptor came with the peer's memory: is the limit on open files reached?")

@@ -1,0 +1,206 @@
+package rma
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/goccl/goccl/internal/fault"
+	"github.com/goccl/goccl/internal/member"
+	"github.com/goccl/goccl/internal/transport"
+)
+
+// A peer is the hub's dealings with one other rank.
+//
+// On a network each of the two has a stream for its requests and their replies,
+// so that a reply never waits behind a request. On shared memory one stream
+// carries the windows' descriptors, and nudges for sleepers.
+type peer struct {
+	hub    *Hub
+	rank   int
+	shared bool
+
+	opening sync.Mutex
+	opened  atomic.Bool
+	heard   atomic.Bool // a reply has come
+	sharer  transport.Sharer
+	fault   atomic.Pointer[fault.Fault] // why it is over; the streams have been shut
+
+	posting sync.Mutex // guards origin, but for its queue's producers
+	origin
+
+	serving sync.Mutex // guards target
+	target
+
+	brokenAt time.Time // the steward's
+}
+
+func newPeer(h *Hub, rank int) *peer {
+	p := &peer{hub: h, rank: rank}
+	_, p.shared = slices.BinarySearch(h.Neighbours, rank)
+	p.executed, p.acked, p.asked = h.FirstEntry, h.FirstEntry, h.FirstEntry
+	return p
+}
+
+func (p *peer) link() transport.Link { return p.hub.links.Link(p.hub.group.Ranks()[p.rank]) }
+
+// streamIDs returns those of the streams for the peer's requests and this rank's.
+func (p *peer) streamIDs() []uint64 {
+	g := p.hub.group
+	ids := []uint64{g.StreamID(member.OneSidedChannel), g.StreamID(member.OneSidedChannel + 1)}
+	if p.shared {
+		return ids[:1]
+	}
+	if p.rank > g.Rank {
+		slices.Reverse(ids)
+	}
+	return ids
+}
+
+// open reports whether the streams can be used, and opens them if it can. They
+// stay usable while the caller holds one of the peer's locks.
+func (p *peer) open() bool {
+	return p.fault.Load() == nil && p.hub.group.Fault() == nil && (p.opened.Load() || p.connect())
+}
+
+func (p *peer) connect() bool {
+	p.opening.Lock()
+	defer p.opening.Unlock()
+	link := p.link()
+	if link == nil || p.opened.Load() {
+		return p.opened.Load()
+	}
+	var streams [2]transport.Stream
+	for i, id := range p.streamIDs() {
+		var err error
+		if streams[i], err = link.Open(id, p.hub.arena); err != nil {
+			_ = p.hub.group.Fail(fault.New(fault.Aborted, []int{p.hub.group.Rank}, "rank %d: %w", p.hub.group.Rank, err))
+			return false
+		}
+	}
+	p.replies.stream, p.requests.stream = streams[0], streams[1]
+	p.sharer, _ = streams[0].(transport.Sharer)
+	p.opened.Store(true)
+	return true
+}
+
+// post sends what is ready and reads the replies, unless another goroutine is at
+// it, and reports whether anything happened. The caller needs the operations
+// before the given position.
+func (p *peer) post(needed uint64) bool {
+	if p.queue.Load() == nil || !p.posting.TryLock() {
+		return false
+	}
+	defer p.posting.Unlock()
+	p.needed = max(p.needed, needed)
+	return p.open() && p.drive()
+}
+
+// execute is the same for the peer's requests.
+func (p *peer) execute() bool {
+	if !p.serving.TryLock() {
+		return false
+	}
+	defer p.serving.Unlock()
+	return p.open() && p.serve()
+}
+
+func (p *peer) turn() bool {
+	posted := p.post(0)
+	return p.execute() || posted
+}
+
+// nudge wakes a rank's sleepers.
+func (h *Hub) nudge(rank int) {
+	if rank == h.group.Rank {
+		h.wakeAll()
+		return
+	}
+	p := h.peer(rank)
+	p.serving.Lock()
+	defer p.serving.Unlock()
+	if p.open() {
+		p.replies.stream.Send(&nudge) // a stream that is full has nudges enough
+	}
+}
+
+var nudge transport.Message
+
+// watch hangs the bell on the streams, and returns why the peer will send no
+// more, if it will not.
+func (p *peer) watch(bell transport.Bell) (end error) {
+	p.posting.Lock()
+	defer p.posting.Unlock()
+	p.serving.Lock()
+	defer p.serving.Unlock()
+	// A rank that left before there was a link could not shut the streams.
+	status, _ := p.hub.group.Status(p.rank)
+	switch {
+	case p.fault.Load() != nil:
+		return nil
+	case status.Gone != "" && !p.heard.Load():
+		return transport.ErrShut
+	case !p.open():
+		return nil
+	}
+	p.replies.stream.Watch(bell)
+	if end = p.replies.stream.Poll(); !p.shared {
+		p.requests.stream.Watch(bell)
+		if p.requests.stream.Poll() == nil {
+			return nil
+		}
+	}
+	return end
+}
+
+// bury ends the dealings with a peer whose streams have ended.
+func (p *peer) bury(end error) {
+	if errors.Is(end, transport.ErrShut) {
+		p.stop(fault.New(fault.PeerLost, []int{p.rank}, "rank %d has left the communicator", p.rank))
+	} else {
+		_ = p.hub.group.Fail(fault.New(fault.PeerLost, []int{p.rank}, "the link from rank %d to rank %d broke: %v", p.hub.group.Rank, p.rank, end))
+	}
+}
+
+// part tells the peer of all that was executed for it, since it cannot ask later.
+func (p *peer) part(ctx context.Context) {
+	if p.shared || !p.opened.Load() {
+		return
+	}
+	_ = p.hub.await(ctx, &wish{what: "closing", peer: p}, func() bool {
+		p.serving.Lock()
+		defer p.serving.Unlock()
+		p.parting, p.owesAck = true, p.acked != p.executed
+		return !p.owesAck && !p.replies.loaded
+	})
+}
+
+// stop shuts the streams, and so takes back the callers' memory. The first fault sticks.
+func (p *peer) stop(f *fault.Fault) {
+	if p.fault.Load() != nil {
+		return
+	}
+	p.posting.Lock()
+	defer p.posting.Unlock()
+	p.serving.Lock()
+	defer p.serving.Unlock()
+	if p.fault.Load() != nil {
+		return
+	}
+	if link := p.link(); link != nil {
+		for _, id := range p.streamIDs() {
+			link.Shut(id)
+		}
+	}
+	p.fault.Store(f)
+	p.hub.wakeAll()
+}
+
+// violation fails the communicator over a message that no right peer sends.
+func (p *peer) violation(what string) bool {
+	_ = p.hub.group.Fail(fault.New(fault.Mismatch, []int{p.rank}, "rank %d sent rank %d %s", p.rank, p.hub.group.Rank, what))
+	return false
+}

@@ -1,0 +1,178 @@
+package rma
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/goccl/goccl/internal/transport"
+	"github.com/goccl/goccl/internal/wait"
+)
+
+// explainFor is how long the control plane has to say why a stream ended.
+const explainFor = 50 * time.Millisecond
+
+// A steward is the goroutine that works while no caller does. It alone sleeps on
+// the streams, and wakes the callers that sleep. While callers poll the links it
+// takes naps, so a nap is the longest that they leave work undone.
+type steward struct {
+	*Hub
+	state     atomic.Int32
+	bell      transport.Bell
+	timer     *time.Timer
+	spinner   wait.Spinner
+	dismissed chan struct{}
+	gone      chan struct{}
+	inspected time.Time
+	lockedOut atomic.Bool // a reduction has met a lock, whose holder wakes nobody
+}
+
+// The steward's states.
+const (
+	alone    = iota
+	attended // a caller has come since it last looked
+	dozing   // only the bell wakes it
+)
+
+// attend tells the steward that a caller is at work, and may leave some behind.
+func (h *Hub) attend() {
+	if s := &h.steward; s.state.Load() != attended && s.state.Swap(attended) == dozing {
+		s.bell.Ring()
+	}
+}
+
+func (s *steward) start(h *Hub) {
+	s.Hub, s.spinner.Manners, s.bell, s.timer = h, h.Manners, transport.NewBell(), time.NewTimer(wait.Nap)
+	s.dismissed, s.gone = make(chan struct{}), make(chan struct{})
+	go s.run()
+}
+
+func (s *steward) dismiss() {
+	close(s.dismissed)
+	<-s.gone
+}
+
+func (s *steward) run() {
+	defer close(s.gone)
+	defer s.timer.Stop()
+	var alarms wait.FalseAlarms
+	for on, woken := true, false; on; {
+		if time.Since(s.inspected) > explainFor {
+			s.inspect()
+		}
+		moved := s.poll()
+		switch {
+		case s.state.Swap(alone) == attended && s.sleepers.Load() == 0:
+			alarms, woken, on = 0, false, s.rest(wait.Nap, s.bell, nil)
+		case moved:
+			alarms, woken, on = 0, false, s.spin()
+		case woken && s.networked():
+			woken = false
+			s.wakeAll()
+			alarms.Note()
+		default:
+			if on, moved = s.doze(); moved {
+				alarms = 0
+			}
+			woken = !moved
+		}
+	}
+}
+
+// spin works until nothing has happened for a while, a caller takes over or an
+// inspection is due. It reports false if it has been dismissed.
+func (s *steward) spin() bool {
+	defer s.spinner.Stop()
+	for s.spinner.Again() && (s.state.Load() != attended || s.sleepers.Load() > 0) && s.group.Fault() == nil {
+		select {
+		case <-s.dismissed:
+			return false
+		default:
+		}
+		if s.poll() {
+			if s.spinner.Progress(); time.Since(s.inspected) > explainFor {
+				break
+			}
+		}
+	}
+	return true
+}
+
+// doze sleeps until there is news, unless it finds work first.
+func (s *steward) doze() (on, moved bool) {
+	news := s.group.Changed()
+	if !s.state.CompareAndSwap(alone, dozing) {
+		return true, false
+	}
+	pause := s.inspect()
+	moved = wait.Linger(s.sweep)
+	if s.wakeAll(); moved {
+		return !s.networked() || s.spin(), true
+	}
+	if s.lockedOut.Swap(false) {
+		pause = wait.Nap
+	}
+	return s.rest(pause, s.bell, news), false
+}
+
+// inspect hangs the bell on all streams, and buries the peers whose streams have
+// ended. It returns when it should be called again.
+func (s *steward) inspect() (pause time.Duration) {
+	s.inspected, pause = time.Now(), time.Hour
+	if s.failure() != nil {
+		s.wakeAll()
+		return pause
+	}
+	for _, p := range s.acquaintances() {
+		end := p.watch(s.bell)
+		if end == nil {
+			continue
+		}
+		if pause = explainFor / 4; p.brokenAt.IsZero() {
+			p.brokenAt = s.inspected
+			p.overhear()
+		}
+		if (p.shared || !p.turn()) && s.inspected.Sub(p.brokenAt) >= explainFor {
+			p.bury(end)
+		}
+	}
+	return pause
+}
+
+// sweep is poll that also takes in the nudges.
+func (s *steward) sweep() (moved bool) {
+	for _, p := range s.acquaintances() {
+		for p.shared && p.takeNudge() {
+			moved = true
+		}
+	}
+	return s.poll() || moved
+}
+
+func (p *peer) takeNudge() bool {
+	p.serving.Lock()
+	defer p.serving.Unlock()
+	if !p.open() || !p.replies.stream.Recv(&p.request, nil) {
+		return false
+	}
+	p.replies.stream.Release()
+	return true
+}
+
+// overhear has replies read even though none is due.
+func (p *peer) overhear() {
+	p.posting.Lock()
+	defer p.posting.Unlock()
+	p.overhears = true
+}
+
+func (s *steward) rest(d time.Duration, bell transport.Bell, news <-chan struct{}) bool {
+	s.timer.Reset(d)
+	select {
+	case <-s.dismissed:
+		return false
+	case <-s.timer.C:
+	case <-bell:
+	case <-news:
+	}
+	return true
+}
