@@ -8,6 +8,8 @@
 // communicator, in the same order and with matching arguments. The destination
 // comes before the source, as in copy, and the lengths come from the slices.
 //
+// A [Window] and [Signals] let a rank reach into another without its help.
+//
 // Every rank gets the same bits. A nil error means a right result, and no call
 // waits for ever. Errors are of type [*OpError], and match one of this package's
 // Err values or the context's error. A call that fails after it began fails the
