@@ -87,14 +87,18 @@ func (a *access) start(ctx context.Context, ops ...rma.Op) {
 
 // end starts the last operations and the notifications.
 func (a *access) end(ctx context.Context, notify []Notify, ops ...rma.Op) (Event, error) {
-	if a.fault == nil && len(notify) > 0 {
+	switch {
+	case a.fault != nil:
+	case len(notify) > 0:
 		all := append(make([]rma.Op, 0, 4), ops...)
 		for _, n := range notify {
 			all = append(all, n.op())
 		}
 		a.start(ctx, all...)
-	} else {
+	case len(ops) > 0:
 		a.start(ctx, ops...)
+	case a.comm.hub.Load() != nil: // the event of nothing covers earlier operations too
+		a.event = a.comm.hub.Load().Latest(a.peer)
 	}
 	if a.fault != nil {
 		return Event{}, opError(a.name, a.fault)

@@ -49,9 +49,9 @@ type WindowInfo struct {
 // nobody, and is empty if there is no such rank.
 func (c *Comm) Windows(rank int) (list []WindowInfo) {
 	if rank >= 0 && rank < c.Size() && c.hub.Load() != nil {
-		c.hub.Load().List(func(w *rma.Window) {
+		for _, w := range c.hub.Load().Windows() {
 			list = append(list, WindowInfo{w.Tag, w.Lengths[rank], w.ElemSize, w.Signals})
-		})
+		}
 	}
 	return list
 }

@@ -7,7 +7,6 @@
 package rma
 
 import (
-	"context"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -45,10 +44,10 @@ type Hub struct {
 	met     atomic.Pointer[[]*peer]
 	linked  atomic.Int64 // how many links there were when all had peers
 	windows atomic.Pointer[[]*Window]
-	joined  uint32 // windows so far
 
-	mu     sync.Mutex // guards closed, and changes to the lists
+	mu     sync.Mutex // guards what follows, and changes to the lists
 	closed bool
+	joined uint32 // windows so far
 
 	dormitory
 	steward steward
@@ -72,17 +71,6 @@ func (h *Hub) size() int { return len(h.group.Ranks()) }
 
 // Windows returns the open windows, oldest first. The caller must not change the list.
 func (h *Hub) Windows() []*Window { return *h.windows.Load() }
-
-// List calls visit for each window that all ranks have made, oldest first.
-func (h *Hub) List(visit func(*Window)) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for _, w := range h.Windows() {
-		if w.Lengths != nil {
-			visit(w)
-		}
-	}
-}
 
 func (h *Hub) setWindows(list []*Window) { h.windows.Store(&list) }
 
@@ -150,14 +138,6 @@ func (h *Hub) stopAll(f *fault.Fault) {
 	}
 }
 
-// Fence orders this rank's earlier operations before its later ones. A queue does
-// so anyway, and on shared memory it takes any atomic read-modify-write.
-func (h *Hub) Fence() {
-	var barrier atomic.Int32
-	barrier.Add(1)
-	h.Poll()
-}
-
 // Poll moves the traffic along, for a caller that does not wait.
 func (h *Hub) Poll() {
 	if h.networked() {
@@ -167,52 +147,3 @@ func (h *Hub) Poll() {
 }
 
 func (h *Hub) networked() bool { return max(len(h.Neighbours), 1) < h.size() }
-
-// Drain waits for all operations so far, to one rank or, if that is negative, to all.
-func (h *Hub) Drain(ctx context.Context, rank int) *fault.Fault {
-	h.Fence()
-	defer h.attend()
-	for _, posting := range []bool{true, false} {
-		for _, p := range *h.met.Load() {
-			switch e := p.latest(); {
-			case e.peer == nil || rank >= 0 && p.rank != rank:
-			case posting:
-				p.post(e.position) // so that the round trips overlap
-			default:
-				if f := e.Wait(ctx); f != nil {
-					return f
-				}
-			}
-		}
-	}
-	return h.failure()
-}
-
-// Close finishes this rank's operations within the peer timeout, and releases
-// the hub and its windows. It returns the fault if it ran out of time.
-func (h *Hub) Close() (unsent *fault.Fault) {
-	windows := h.Windows()
-	for _, w := range windows {
-		w.Seal()
-	}
-	ctx, cancel := wait.Parting(h.PeerTimeout)
-	defer cancel()
-	for _, p := range *h.met.Load() {
-		if f := p.latest().Wait(ctx); f != nil && f.Kind == fault.TimedOut && !f.Secondhand {
-			unsent = f
-		}
-	}
-	for _, p := range *h.met.Load() {
-		p.part(ctx)
-	}
-	h.mu.Lock()
-	h.closed = true
-	h.mu.Unlock()
-	h.steward.dismiss()
-	h.stopAll(errClosed)
-	for _, w := range h.Windows() {
-		w.Release()
-	}
-	h.arena.Close()
-	return unsent
-}

@@ -19,6 +19,7 @@ const (
 	PutReduce
 	Set
 	Add
+	void // fills the place of an operation whose window was closed first
 	Get
 	GetReduce
 	FetchAdd
@@ -94,14 +95,23 @@ func (h *Hub) apply(ctx context.Context, rank int, op *Op) (f *fault.Fault) {
 	case GetReduce:
 		fold(op.kernel(), op.Data, p.data[op.Offset:][:len(op.Data)])
 	case PutReduce:
-		done := 0
-		f = h.finish(ctx, &wish{what: "a reduction", lock: true}, func() bool {
-			done += p.reduce(op.kernel(), op.Offset+done, op.Data[done:])
-			return done == len(op.Data)
-		})
+		f = h.reduce(ctx, p, op)
 	default:
 		a, b := operands(op.Value[:])
 		w.Signal(rank, op.Kind, op.Offset, a, b)
 	}
 	return cmp.Or(f, w.stillOpen())
+}
+
+// reduce carries out a PutReduce, waiting for whoever holds the locks that it needs.
+func (h *Hub) reduce(ctx context.Context, p *pane, op *Op) *fault.Fault {
+	w, done := wish{what: "a reduction", lock: true}, 0
+	return h.finish(ctx, &w, func() bool {
+		n, holder := p.reduce(h.group.Rank, op.kernel(), op.Offset+done, op.Data[done:])
+		if w.peer = nil; uint(holder) < uint(h.size()) && holder != h.group.Rank {
+			w.peer = h.peer(holder)
+		}
+		done += n
+		return done == len(op.Data)
+	})
 }

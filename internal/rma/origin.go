@@ -1,11 +1,11 @@
 package rma
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 
 	"github.com/goccl/goccl/internal/fault"
-	"github.com/goccl/goccl/internal/mem"
 	"github.com/goccl/goccl/internal/transport"
 	"github.com/goccl/goccl/internal/workq"
 )
@@ -52,6 +52,10 @@ func (p *peer) enqueue(ctx context.Context, ops []Op) (Event, *fault.Fault) {
 		end = first + uint64(n)
 		urgent := first/batch != end/batch
 		for i := range n {
+			// Closing seals and then drains, so it waits for all that pass here.
+			if w := ops[i].Window; w.closed.Load() {
+				return Event{}, p.forgo(ctx, w, first, n)
+			}
 			*q.At(first + uint64(i)) = ops[i]
 			urgent = urgent || ops[i].Kind == Set || ops[i].Kind == Add || len(ops[i].Data) > packedUpTo
 		}
@@ -75,6 +79,18 @@ func (p *peer) reserve(ctx context.Context, n int, first *uint64) *fault.Fault {
 		w.position = *first - uint64(q.Capacity()-n)
 		return ok
 	})
+}
+
+// forgo fills a reservation that came too late for a window. It waits for the
+// earlier parts of the call, which use the caller's memory.
+func (p *peer) forgo(ctx context.Context, w *Window, first uint64, n int) *fault.Fault {
+	q := p.queue.Load()
+	for i := range uint64(n) {
+		*q.At(first + i) = Op{Window: w, Kind: void}
+	}
+	q.Publish(first, n)
+	p.hub.attend()
+	return cmp.Or(Event{p, first}.Wait(ctx), w.Check())
 }
 
 // latest returns the event of all operations so far.
@@ -129,55 +145,4 @@ func (p *peer) compose(q *workq.Queue[Op]) bool {
 		o.message.Tag.A, p.asked = 1, q.Posted()
 	}
 	return true
-}
-
-// hear deals with one reply, and reports whether there was any.
-func (p *peer) hear(q *workq.Queue[Op]) bool {
-	position, m := q.Completed(), &p.reply
-	var into []byte
-	if position < p.expected {
-		if op := q.At(position); op.Kind == Get && len(op.Data) > packedUpTo {
-			into = firstPiece(op.Data[p.got:])
-		}
-	}
-	if !p.requests.stream.Recv(m, into) {
-		return false
-	}
-	defer p.requests.stream.Release()
-	p.heard.Store(true)
-	done, rest := m.Tag.A, m.Data.Bytes
-	if done < position || done > q.Posted() {
-		return p.violation("an acknowledgement of operations that were not sent")
-	}
-	for ; position < q.Posted() && (position < done || len(rest) > 0); position++ {
-		op := q.At(position)
-		if !op.Kind.replies() {
-			continue
-		}
-		n := min(len(rest), len(op.Data)-p.got)
-		if op.Kind == GetReduce && n%op.Window.ElemSize != 0 {
-			break
-		}
-		op.deliver(p.got, rest[:n])
-		if p.got, rest = p.got+n, rest[n:]; p.got < len(op.Data) {
-			break
-		}
-		p.got = 0
-	}
-	if position != done || len(rest) > 0 {
-		return p.violation("a reply of the wrong length")
-	}
-	q.Complete(done)
-	p.hub.wakeAll()
-	return true
-}
-
-// deliver puts part of a reply in its place, unless it landed there.
-func (op *Op) deliver(offset int, part []byte) {
-	switch dst := op.Data[offset:][:len(part)]; {
-	case op.Kind == GetReduce:
-		fold(op.kernel(), dst, part)
-	case !mem.Same(dst, part):
-		copy(dst, part)
-	}
 }

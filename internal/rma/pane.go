@@ -18,7 +18,8 @@ type pane struct {
 type header struct {
 	// asleep is set by a goroutine that is about to sleep on a signal here.
 	asleep paddedWord
-	// locks make reductions atomic. Each serves the stretches of its number.
+	// locks make reductions atomic. Each serves the stretches of its number, and
+	// holds its holder's rank plus one.
 	locks [numLocks]paddedWord
 }
 
@@ -40,20 +41,20 @@ func newPane(region []byte, size int) *pane {
 
 func (p *pane) words() []mem.Word { return mem.Typed[mem.Word](p.data, len(p.data)/8) }
 
-// reduce folds src into the data at an offset, and returns how many bytes it did
-// before it met a lock that another holds.
-func (p *pane) reduce(k *kernel.Kernel, offset int, src []byte) (done int) {
+// reduce has a rank fold src into the data at an offset. It returns how many bytes
+// it did before it met a lock that is held, and by which rank or else -1.
+func (p *pane) reduce(rank int, k *kernel.Kernel, offset int, src []byte) (done, holder int) {
 	for done < len(src) {
 		at := offset + done
 		n, lock := min(len(src)-done, stretch-at%stretch), &p.locks[at/stretch%numLocks]
-		if lock.Load() != 0 || !lock.CompareAndSwap(0, 1) {
-			break
+		if held := lock.Load(); held != 0 || !lock.CompareAndSwap(0, int64(rank)+1) {
+			return done, int(held) - 1
 		}
 		fold(k, p.data[at:at+n], src[done:done+n])
 		lock.Store(0)
 		done += n
 	}
-	return done
+	return done, -1
 }
 
 // fold combines src into dst. Avg gives the mean of the two.

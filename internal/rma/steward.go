@@ -88,6 +88,9 @@ func (s *steward) spin() bool {
 			return false
 		default:
 		}
+		if s.sleepers.Load() > 0 && s.takeNudges() {
+			s.wakeAll()
+		}
 		if s.poll() {
 			if s.spinner.Progress(); time.Since(s.inspected) > explainFor {
 				break
@@ -139,30 +142,9 @@ func (s *steward) inspect() (pause time.Duration) {
 }
 
 // sweep is poll that also takes in the nudges.
-func (s *steward) sweep() (moved bool) {
-	for _, p := range s.acquaintances() {
-		for p.shared && p.takeNudge() {
-			moved = true
-		}
-	}
-	return s.poll() || moved
-}
-
-func (p *peer) takeNudge() bool {
-	p.serving.Lock()
-	defer p.serving.Unlock()
-	if !p.open() || !p.replies.stream.Recv(&p.request, nil) {
-		return false
-	}
-	p.replies.stream.Release()
-	return true
-}
-
-// overhear has replies read even though none is due.
-func (p *peer) overhear() {
-	p.posting.Lock()
-	defer p.posting.Unlock()
-	p.overhears = true
+func (s *steward) sweep() bool {
+	nudged := s.takeNudges()
+	return s.poll() || nudged
 }
 
 func (s *steward) rest(d time.Duration, bell transport.Bell, news <-chan struct{}) bool {

@@ -1,7 +1,6 @@
 package rma
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"sync/atomic"
@@ -27,98 +26,8 @@ type Window struct {
 	own    *pane
 	panes  []*pane // by rank; nil for those on a network
 	closed atomic.Bool
-}
 
-// Make returns this rank's part of a new window, which peers may use at once.
-// It must be followed by Join or Abandon, on all ranks in the same order.
-func (h *Hub) Make(w *Window, length int) error {
-	region, err := mem.NewExposure(headerBytes + length*w.ElemSize)
-	if err != nil {
-		return err
-	}
-	w.hub, w.group, w.region, w.panes = h, h.group, region, make([]*pane, h.size())
-	w.own = newPane(region.Bytes(), length*w.ElemSize)
-	w.panes[h.group.Rank] = w.own
-
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.closed {
-		region.Unshare()
-		region.Retire()
-		return errClosed
-	}
-	w.id = h.joined + 1
-	h.setWindows(append(slices.Clone(h.Windows()), w))
-	return nil
-}
-
-// Join exchanges the window's memory with the ranks of this host, once all have
-// agreed to make it. A failure is the communicator's.
-func (w *Window) Join(ctx context.Context, lengths []int) *fault.Fault {
-	h := w.hub
-	h.joined++
-	defer w.region.Unshare()
-	mappings := make([]*mem.Mapping, h.size())
-	var f *fault.Fault
-	for _, take := range []bool{false, true} {
-		for _, rank := range h.Neighbours {
-			if f == nil && rank != h.group.Rank {
-				mappings[rank], f = w.trade(ctx, h.peer(rank), take)
-			}
-		}
-	}
-
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for rank, m := range mappings {
-		switch {
-		case m == nil:
-		case f == nil && w.closed.Load():
-			f = errClosed
-			fallthrough
-		case f != nil:
-			m.Retire()
-		case len(m.Bytes)-headerBytes < lengths[rank]*w.ElemSize:
-			f = fault.New(fault.Mismatch, []int{rank}, "rank %d shared less memory than it announced", rank)
-			m.Retire()
-		default:
-			w.panes[rank] = newPane(m.Bytes, lengths[rank]*w.ElemSize)
-			w.panes[rank].mapping = m
-		}
-	}
-	if f != nil {
-		return h.group.Fail(f)
-	}
-	w.Lengths = lengths
-	return nil
-}
-
-// Abandon gives up a window that the ranks did not agree to make.
-func (w *Window) Abandon() {
-	w.region.Unshare()
-	w.Release()
-}
-
-// trade gives a neighbour this rank's memory, or takes the neighbour's.
-func (w *Window) trade(ctx context.Context, p *peer, take bool) (m *mem.Mapping, f *fault.Fault) {
-	var err error
-	f = w.hub.await(ctx, &wish{what: "making a window", peer: p}, func() bool {
-		p.serving.Lock()
-		defer p.serving.Unlock()
-		switch {
-		case !p.open():
-			return false
-		case take:
-			m = p.sharer.Shared()
-			return m != nil
-		}
-		err = p.sharer.Share(w.region)
-		return true
-	})
-	if err != nil {
-		f = fault.New(fault.Aborted, []int{w.group.Rank}, "rank %d: %w", w.group.Rank, err)
-	}
-	return m, f
+	released bool // guarded by the hub's mutex
 }
 
 // Bytes returns a rank's memory, or nil if this rank cannot reach it directly.
@@ -167,9 +76,10 @@ func (w *Window) Release() {
 	w.Seal()
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if !slices.Contains(h.Windows(), w) {
+	if w.released {
 		return
 	}
+	w.released = true
 	h.setWindows(slices.DeleteFunc(slices.Clone(h.Windows()), func(other *Window) bool { return other == w }))
 	w.region.Retire()
 	for _, p := range w.panes {
