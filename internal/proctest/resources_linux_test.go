@@ -11,11 +11,8 @@ import (
 	"github.com/goccl/goccl"
 )
 
-// A window may catch the start of a wait that a loaded machine has put off, so
-// one quiet window of several is enough.
 func TestWaitingRanksUseNoProcessor(t *testing.T) {
 	t.Parallel()
-	const window, windows = 500 * time.Millisecond, 8
 	overTransports(t, func(t *testing.T, transport string) {
 		job := newJob(t, 4, transport)
 		job.do(everyCollective(small))
@@ -25,18 +22,26 @@ func TestWaitingRanksUseNoProcessor(t *testing.T) {
 			job[3].start(recv(message{goccl.AnySource, small})),
 		)
 		time.Sleep(10 * time.Millisecond)
-		var least []time.Duration
-		for range windows {
-			used := cpuTimes(job, func() { waiting.goOnFor(window) })
-			for rank := range least {
-				used[rank] = min(used[rank], least[rank])
-			}
-			if least = used; slices.Max(least) < window/100 {
-				return
-			}
-		}
-		t.Errorf("in %v the ranks used at least %v, want under 1%%", window, least)
+		staysIdle(t, job, waiting)
 	})
+}
+
+// A window may catch the start of a wait that a loaded machine has put off, so
+// one quiet window of several is enough.
+func staysIdle(t *testing.T, job ranks, waiting calls) {
+	t.Helper()
+	const window, windows = 500 * time.Millisecond, 8
+	var least []time.Duration
+	for range windows {
+		used := cpuTimes(job, func() { waiting.goOnFor(window) })
+		for rank := range least {
+			used[rank] = min(used[rank], least[rank])
+		}
+		if least = used; slices.Max(least) < window/100 {
+			return
+		}
+	}
+	t.Errorf("in %v the ranks used at least %v, want under 1%%", window, least)
 }
 
 func cpuTimes(job ranks, during func()) []time.Duration {
@@ -117,6 +122,7 @@ func TestCloseLeavesNothing(t *testing.T) {
 					before = append(before, p.descriptors())
 				}
 				job.do(join, useAlloc, everyCollective(30_000), split(1))
+				job.do(openStage(small), put(message{0, small}), closeStage, openStage(small), put(message{1, small}))
 				receiving := job[0].start(recv(message{1, large / 16}))
 				job[1].do(send(message{0, large / 16}))
 				receiving.succeed()

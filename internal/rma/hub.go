@@ -51,6 +51,7 @@ type Hub struct {
 
 	dormitory
 	steward steward
+	inTouch sync.Once // with all ranks, over the control plane
 }
 
 // New starts a hub.
