@@ -1,6 +1,6 @@
-// Package bench is the "goccl bench" command. It times a collective over a
-// range of sizes and checks its results, with the flags and columns of
-// nccl-tests.
+// Package bench is the "goccl bench" command. It times a collective or a
+// one-sided operation over a range of sizes and checks its results, with the flags
+// and columns of nccl-tests.
 package bench
 
 import (
@@ -24,13 +24,14 @@ func Command() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "bench COLLECTIVE",
 		Short: "Time a collective and check its results",
-		Long: "Time a collective over a range of sizes and check its results.\n\n" +
+		Long: "Time a collective or a one-sided operation over a range of sizes and check\nits results.\n\n" +
 			"COLLECTIVE is one of:\n" + listCollectives() + "\n" +
 			"With -n, bench starts that many ranks on this host. Without, it is one rank\n" +
 			"of the job that the environment describes.",
 		Example: "  goccl bench allreduce -n 2\n" +
 			"  goccl bench allreduce -n 4 -b 1K -e 16M -f 4 -d half -o max --alloc\n" +
 			"  goccl bench broadcast -n 3 -r all -e 1M\n" +
+			"  goccl bench put -n 2 -e 1M --producers 16\n" +
 			"  goccl run -n 2 -- goccl bench barrier --json",
 		ValidArgs:    collectiveNames(),
 		SilenceUsage: true,

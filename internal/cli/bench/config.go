@@ -17,6 +17,7 @@ type config struct {
 	typeNames, opNames    string
 	root                  rootFlag
 	warmup, iters, checks int // iters is 0 to choose per size
+	producers, batch      int // 1 where they do not apply
 	alloc, json           bool
 
 	// Set by resolve.
@@ -32,6 +33,8 @@ func defaults() *config {
 		opNames:   "sum",
 		warmup:    5,
 		checks:    1,
+		producers: 1,
+		batch:     256,
 	}
 }
 
@@ -46,6 +49,8 @@ func (c *config) addFlags(f *pflag.FlagSet) {
 	f.IntVarP(&c.warmup, "warmup_iters", "w", c.warmup, "untimed calls before each measurement")
 	f.IntVar(&c.iters, "iters", 0, "timed calls in each measurement (default: enough for about "+measureTime.String()+")")
 	f.IntVarP(&c.checks, "check", "c", c.checks, "checked calls after each measurement; 0 for none")
+	f.IntVar(&c.producers, "producers", c.producers, "goroutines that put, in put and putreduce")
+	f.IntVar(&c.batch, "batch", c.batch, "puts per batch, in batch")
 	f.BoolVar(&c.alloc, "alloc", false, "take the buffers from goccl.Alloc")
 	f.BoolVar(&c.json, "json", false, "print one JSON object instead of the table")
 }
@@ -66,6 +71,9 @@ func (c *config) resolve(name string, given func(flag string) bool) error {
 		return fmt.Errorf("-c is %d; want 0 or more", c.checks)
 	case given("iters") && c.iters < 1:
 		return fmt.Errorf("--iters is %d; want at least 1", c.iters)
+	}
+	if err := c.resolveOneSided(given); err != nil {
+		return err
 	}
 	if err := c.resolveSizes(given); err != nil {
 		return err
@@ -88,6 +96,32 @@ func (c *config) resolve(name string, given func(flag string) bool) error {
 			valid = append(valid, op.String())
 		}
 		return fmt.Errorf("%v is meaningless on %s; valid for it: %s", c.ops[0], first.name, strings.Join(valid, ", "))
+	}
+	return nil
+}
+
+const (
+	maxProducers = 1 << 10
+	maxBatch     = 1 << 20
+	// batchSizes is where a batch's sizes end unless -e is given, since each
+	// iteration moves the size many times.
+	batchSizes = 64 << 10
+)
+
+func (c *config) resolveOneSided(given func(flag string) bool) error {
+	switch {
+	case given("producers") && !c.collective.streamed:
+		return errors.New("--producers is for put and putreduce")
+	case given("batch") && !c.collective.batched:
+		return errors.New("--batch is for batch")
+	case c.producers < 1 || c.producers > maxProducers:
+		return fmt.Errorf("--producers is %d; want 1 to %d", c.producers, maxProducers)
+	case c.batch < 1 || c.batch > maxBatch:
+		return fmt.Errorf("--batch is %d; want 1 to %d", c.batch, maxBatch)
+	case !c.collective.batched:
+		c.batch = 1
+	case !given("maxbytes"):
+		c.sizes.Max = batchSizes
 	}
 	return nil
 }

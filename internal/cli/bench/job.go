@@ -54,7 +54,7 @@ func (c *config) suits(ranks int) error {
 	switch {
 	case c.collective.rooted && int(c.root) >= ranks:
 		return fmt.Errorf("-r is %d, but the last rank is %d", c.root, ranks-1)
-	case c.collective.roundTrip && ranks < 2:
+	case (c.collective.roundTrip || c.collective.oneSided) && ranks < 2:
 		return fmt.Errorf("%s needs at least 2 ranks", c.collective.name)
 	}
 	return nil
@@ -63,9 +63,10 @@ func (c *config) suits(ranks int) error {
 // fits refuses a run whose buffers, on so many ranks of this host, would take
 // more than free bytes: the kernel would answer by killing some process.
 func (c *config) fits(ranks int, free uint64) error {
-	if c.collective.hasData() && uint64(c.sizes.Max) > free/2/uint64(ranks) {
-		return fmt.Errorf("each rank needs two buffers of %v, and this host has %d MiB free for %s; lower -e",
-			c.sizes.Max, free>>20, plural(ranks, "rank"))
+	buffers := 1 + c.producers // a source, and a destination for each producer
+	if c.collective.hasData() && uint64(c.sizes.Max) > free/uint64(buffers*ranks) {
+		return fmt.Errorf("each rank needs %d buffers of %v, and this host has %d MiB free for %s; lower -e",
+			buffers, c.sizes.Max, free>>20, plural(ranks, "rank"))
 	}
 	return nil
 }

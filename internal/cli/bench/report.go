@@ -15,6 +15,8 @@ type report struct {
 	Ranks      int      `json:"ranks"`
 	Transports []string `json:"transports"`
 	Alloc      bool     `json:"alloc"`
+	Producers  int      `json:"producers,omitempty"`
+	Batch      int      `json:"batch,omitempty"`
 	Rows       []row    `json:"rows"`
 	Wrong      *int     `json:"wrong"` // nil if nothing was checked
 	AvgBusBW   float64  `json:"avg_busbw_gbs"`
@@ -38,20 +40,10 @@ type row struct {
 	Root       int     `json:"root"`
 	OutOfPlace *result `json:"out_of_place"`
 	InPlace    *result `json:"in_place"` // nil if the collective has no such form
+	OneSided   *rates  `json:"one_sided,omitempty"`
 }
 
-type result struct {
-	Iters  int     `json:"iters"`
-	Micros float64 `json:"time_us"`
-	AlgBW  float64 `json:"algbw_gbs"`
-	BusBW  float64 `json:"busbw_gbs"`
-	Wrong  *int    `json:"wrong"` // nil if not checked
-}
-
-const (
-	rowFormat    = "%1s%11v %11v %10s %5s %5v"
-	resultFormat = "  %10s %7s %7s %6s"
-)
+const rowFormat = "%1s%11v %11v %10s %5s %5v"
 
 func newReport(out io.Writer, cfg *config, ranks int, transports []string) *report {
 	r := &report{Collective: cfg.collective.name, Ranks: ranks, Transports: transports, Alloc: cfg.alloc, out: out, json: cfg.json}
@@ -62,18 +54,41 @@ func newReport(out io.Writer, cfg *config, ranks int, transports []string) *repo
 	if r.Alloc {
 		title += ", Alloc buffers"
 	}
+	if cfg.collective.streamed {
+		r.Producers = cfg.producers
+		title += ", " + plural(r.Producers, "producer")
+	}
+	if cfg.collective.batched {
+		r.Batch = cfg.batch
+		title += ", " + plural(r.Batch, "put") + " per batch"
+	}
+	r.line("# %s", title)
+	r.heading(cfg.collective.oneSided)
+	return r
+}
+
+// heading names the columns. One-sided rates take those of the result in place.
+func (r *report) heading(oneSided bool) {
 	names := fmt.Sprintf(resultFormat, "time", "algbw", "busbw", "#wrong")
 	units := fmt.Sprintf(resultFormat, "(us)", "(GB/s)", "(GB/s)", "")
-	r.line("# %s", title)
-	r.line(rowFormat+"%27s%32s", "#", "", "", "", "", "", "out-of-place", "in-place")
-	r.line(rowFormat+"%s%s", "#", "size", "count", "type", "redop", "root", names, names)
-	r.line(rowFormat+"%s%s", "#", "(B)", "(elements)", "", "", "", units, units)
-	return r
+	moreNames, moreUnits := names, units
+	if oneSided {
+		moreNames = fmt.Sprintf(ratesFormat, "rate", "copy", "build", "commit", "complete")
+		moreUnits = fmt.Sprintf(ratesFormat, "(ops/s)", "(GB/s)", "(us)", "(us)", "(us)")
+	} else {
+		r.line(rowFormat+"%27s%32s", "#", "", "", "", "", "", "out-of-place", "in-place")
+	}
+	r.line(rowFormat+"%s%s", "#", "size", "count", "type", "redop", "root", names, moreNames)
+	r.line(rowFormat+"%s%s", "#", "(B)", "(elements)", "", "", "", units, moreUnits)
 }
 
 func (r *report) add(w row) {
 	r.Rows = append(r.Rows, w)
-	r.line(rowFormat+"%v%v", "", w.Size, w.Count, w.Type, w.Op, w.Root, w.OutOfPlace, w.InPlace)
+	var more fmt.Stringer = w.InPlace
+	if w.OneSided != nil {
+		more = w.OneSided
+	}
+	r.line(rowFormat+"%v%v", "", w.Size, w.Count, w.Type, w.Op, w.Root, w.OutOfPlace, more)
 }
 
 // finish sums up the rows, and returns the first error from writing.
@@ -122,23 +137,6 @@ func (r *report) line(format string, a ...any) {
 	if !r.json && r.err == nil {
 		_, r.err = fmt.Fprintln(r.out, strings.TrimRight(fmt.Sprintf(format, a...), " "))
 	}
-}
-
-// String returns the result's four columns.
-func (res *result) String() string {
-	micros, alg, bus, wrong := "N/A", "N/A", "N/A", "N/A"
-	if res != nil {
-		decimals := 1
-		if res.Micros < 100 {
-			decimals = 3
-		}
-		micros = strconv.FormatFloat(res.Micros, 'f', decimals, 64)
-		alg, bus = fmt.Sprintf("%.2f", res.AlgBW), fmt.Sprintf("%.2f", res.BusBW)
-		if res.Wrong != nil {
-			wrong = strconv.Itoa(*res.Wrong)
-		}
-	}
-	return fmt.Sprintf(resultFormat, micros, alg, bus, wrong)
 }
 
 func plural(n int, noun string) string {

@@ -18,7 +18,7 @@ type runner struct {
 	comm   *goccl.Comm
 	cfg    *config
 	report *report
-	checks int // checked calls so far
+	checks int // checked calls so far; each rotates the data, or what an earlier one left in staging would pass
 	wrong  int // wrong elements on this rank, known without the library's help
 }
 
@@ -65,25 +65,25 @@ func transports(comm *goccl.Comm) []string {
 	return names
 }
 
-// measure warms up and then times call, back to back.
-func measure[T goccl.Number](r *runner, call func(*args[T]) error, a *args[T]) (*result, error) {
-	for range r.cfg.warmup {
-		if err := call(a); err != nil {
-			return nil, err
-		}
+// time warms up and then times a loop.
+func (r *runner) time(ctx context.Context, loop func(iters int) error) (*result, error) {
+	if err := loop(r.cfg.warmup); err != nil {
+		return nil, err
 	}
 	round := func(iters int) (time.Duration, error) {
-		if err := r.comm.Barrier(a.ctx); err != nil {
+		if err := r.comm.Barrier(ctx); err != nil {
 			return 0, err
 		}
 		start := time.Now()
-		for range iters {
-			if err := call(a); err != nil {
-				return 0, err
-			}
+		if err := loop(iters); err != nil {
+			return 0, err
 		}
 		slowest := []time.Duration{time.Since(start)}
-		err := goccl.AllReduce(a.ctx, r.comm, slowest, slowest, goccl.Max)
+		// Here a one-sided operation's target waits for the whole round.
+		if err := r.comm.Barrier(ctx); err != nil {
+			return 0, err
+		}
+		err := goccl.AllReduce(ctx, r.comm, slowest, slowest, goccl.Max)
 		return slowest[0], err
 	}
 
@@ -99,6 +99,25 @@ func measure[T goccl.Number](r *runner, call func(*args[T]) error, a *args[T]) (
 	}
 	// A coarse clock may see no time pass, and bandwidths divide by it.
 	return &result{Iters: iters, Micros: float64(max(total, 1)) / 1e3 / float64(iters)}, err
+}
+
+// check makes the checked calls, each of which counts its wrong elements on this
+// rank. It returns their sum over all ranks, or nil if there are no such calls.
+func (r *runner) check(ctx context.Context, call func() (wrong int, err error)) (*int, error) {
+	if r.cfg.checks == 0 {
+		return nil, nil
+	}
+	sum := []int{0}
+	for range r.cfg.checks {
+		r.checks++
+		wrong, err := call()
+		if err != nil {
+			return nil, err
+		}
+		sum[0] += wrong
+	}
+	r.wrong += sum[0]
+	return &sum[0], goccl.AllReduce(ctx, r.comm, sum, sum, goccl.Sum)
 }
 
 // calibrate runs ever longer rounds until one lasts about measureTime, and

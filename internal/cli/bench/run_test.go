@@ -74,9 +74,14 @@ func wrapped(t *testing.T, line string, wrap func(a *args[float32], call func(*a
 	}
 	call := coll.call
 	coll.call = func(a *args[float32]) error { return wrap(a, call) }
+	substitute(cfg, coll)
+	return cfg
+}
+
+// substitute makes cfg measure coll.
+func substitute(cfg *config, coll collective[float32]) {
 	e := element[float32]{cfg.types[0].domain, "float32", toFloat[float32]}
 	cfg.types[0].sweep = func(ctx context.Context, r *runner) error { return sweep(ctx, r, coll, e) }
-	return cfg
 }
 
 func TestOneWrongElementFailsTheRun(t *testing.T) {

@@ -12,11 +12,7 @@ import (
 // sweep reports a row for each op, root and size of one element type.
 func sweep[T goccl.Number](ctx context.Context, r *runner, coll collective[T], e element[T]) (err error) {
 	if !coll.hasData() {
-		res, err := measure(r, coll.call, &args[T]{ctx: ctx, comm: r.comm})
-		if err == nil {
-			r.report.add(row{Type: none, Op: none, Root: noRoot, OutOfPlace: res})
-		}
-		return err
+		return trial[T]{runner: r, coll: coll}.addOnlyRow(ctx)
 	}
 
 	rank, ranks := r.comm.Rank(), r.comm.Size()
@@ -73,15 +69,36 @@ func (t trial[T]) addRow(a args[T]) (err error) {
 	if t.coll.reduces() {
 		w.Op = a.op.String()
 	}
-	w.OutOfPlace, err = t.run(a.on(t.dst, t.src), t.pattern.input, w.Size)
-	if err == nil && !t.coll.outOfPlaceOnly {
-		w.InPlace, err = t.run(a.on(t.dst, t.dst), t.steady(a.op), w.Size)
+	if t.coll.oneSided {
+		err = t.measureOneSided(&w, a)
+	} else {
+		w.OutOfPlace, err = t.run(a.on(t.dst, t.src), t.pattern.input, w.Size)
+		if err == nil && !t.coll.outOfPlaceOnly {
+			w.InPlace, err = t.run(a.on(t.dst, t.dst), t.steady(a.op), w.Size)
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("%d bytes of %s: %w", w.Size, w.Type, err)
 	}
 	t.report.add(w)
 	return nil
+}
+
+// addOnlyRow measures a barrier or an operation on a signal, which have no
+// buffers to sweep.
+func (t trial[T]) addOnlyRow(ctx context.Context) (err error) {
+	a := args[T]{layout: layout{rank: t.comm.Rank(), ranks: t.comm.Size()}, ctx: ctx, comm: t.comm}
+	w := row{Type: none, Op: none, Root: noRoot}
+	if t.coll.oneSided {
+		w.Size, w.Count, w.Type, w.Op = 8, 1, "int64", goccl.Sum.String()
+		err = t.measureOneSided(&w, a)
+	} else {
+		w.OutOfPlace, err = t.timeCalls(&a)
+	}
+	if err == nil {
+		t.report.add(w)
+	}
+	return err
 }
 
 // steady returns an input that op leaves as it is. In place each result is the
@@ -98,35 +115,32 @@ func (t trial[T]) steady(op goccl.Op) []T {
 func (t trial[T]) run(a *args[T], input []T, bytes int) (*result, error) {
 	fill(a.dst, t.pattern.poison) // keeps page faults out of the timing, even with -w 0
 	fill(a.src, input)
-	res, err := measure(t.runner, t.coll.call, a)
+	res, err := t.timeCalls(a)
 	if err != nil {
 		return nil, err
 	}
-	if t.coll.roundTrip {
-		res.Micros /= 2
-	}
-	res.AlgBW = float64(bytes) / res.Micros / 1e3
-	res.BusBW = res.AlgBW * t.coll.bus(float64(a.ranks))
-	if t.cfg.checks > 0 {
-		res.Wrong, err = t.check(a)
-	}
-	return res, err
-}
-
-// check returns the number of wrong elements, over all ranks and checked calls.
-func (t trial[T]) check(a *args[T]) (*int, error) {
-	wrong := []int{0}
-	for range t.cfg.checks {
-		// New data each time, or what an earlier call left in staging would pass.
-		t.checks++
+	res.derive(t.coll.traits, bytes, a.ranks)
+	res.Wrong, err = t.check(a.ctx, func() (int, error) {
 		p := t.pattern.rotated(t.checks)
 		fill(a.dst, p.poison)
 		fill(a.src, p.input)
 		if err := t.coll.call(a); err != nil {
-			return nil, err
+			return 0, err
 		}
-		wrong[0] += p.wrong(a.dst, t.coll.want(a.layout))
-	}
-	t.wrong += wrong[0]
-	return &wrong[0], goccl.AllReduce(a.ctx, t.comm, wrong, wrong, goccl.Sum)
+		return p.wrong(a.dst, t.coll.want(a.layout)), nil
+	})
+	return res, err
+}
+
+// timeCalls times calls back to back.
+func (t trial[T]) timeCalls(a *args[T]) (*result, error) {
+	call := t.coll.call
+	return t.time(a.ctx, func(iters int) error {
+		for range iters {
+			if err := call(a); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }

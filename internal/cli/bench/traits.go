@@ -7,6 +7,11 @@ type traits struct {
 	outOfPlaceOnly bool
 	roundTrip      bool // a call goes from rank 0 to rank 1 and back, and counts as two
 
+	oneSided   bool
+	streamed   bool // from --producers goroutines
+	batched    bool // in batches of --batch
+	besideCopy bool // a plain copy is measured too
+
 	// folds says how many ranks, from rank 0 up, contribute to a rank's result.
 	// It is nil unless the collective reduces.
 	folds func(rank, ranks int) int
@@ -22,6 +27,7 @@ func (t traits) hasData() bool { return t.want != nil }
 func (t traits) reduces() bool { return t.folds != nil }
 
 func allRanks(_, ranks int) int  { return ranks }
+func firstTwo(_, _ int) int      { return 2 }
 func upToSelf(rank, _ int) int   { return rank + 1 }
 func beforeSelf(rank, _ int) int { return rank }
 
@@ -49,6 +55,12 @@ func fromRoot(l layout) []part { return only(l.rank != l.root, []part{{span: l.w
 func fromPrevious(l layout) []part { return []part{{span: l.whole, from: l.previous()}} }
 
 func fromPartner(l layout) []part { return only(l.rank < 2, []part{{span: l.whole, from: 1 - l.rank}}) }
+
+func fromOrigin(l layout) []part { return only(l.rank == target, fromPartner(l)) }
+
+func fromTarget(l layout) []part { return only(l.rank == origin, fromPartner(l)) }
+
+func reducedOnTarget(l layout) []part { return only(l.rank == target, reduced(l)) }
 
 func scattered(l layout) []part { return []part{{span: l.blocks[l.rank], from: l.root}} }
 
