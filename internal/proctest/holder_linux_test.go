@@ -2,6 +2,7 @@ package proctest
 
 import (
 	"context"
+	"slices"
 	"testing"
 	"time"
 
@@ -59,7 +60,6 @@ func TestHolderOfAReductionLock(t *testing.T) {
 	t.Run("resumed", func(t *testing.T) {
 		job, waiting := stopHolder(t)
 		job[2].resume()
-		job[2].do(cancel)
 		waiting.succeed()
 	})
 	t.Run("given up on", func(t *testing.T) {
@@ -67,4 +67,17 @@ func TestHolderOfAReductionLock(t *testing.T) {
 		job[1].do(cancel)
 		waiting.endWithin(100*time.Millisecond).fail(context.Canceled, 2)
 	})
+}
+
+// Close may take the memory away before its rank has given the lock back.
+func TestHolderOfAReductionLockLeaves(t *testing.T) {
+	all := message{0, 1 << 14}
+	job := newCluster(t, ipv4, ipv4).newJob(t, address4(0), []int{0, 0, 0, 1})
+	job.do(openStage(all.Count))
+	holding := job[2].start(reduceForEver(all)).goOnFor(20 * time.Millisecond)
+	job[2].do(leave)
+	holding.fail(goccl.ErrClosed)
+	job.except(2).start(putReduce(all)).endWithin(time.Second).each(func(c *call) bool {
+		return c.Error == "" || c.is(goccl.ErrPeerLost) && slices.Equal(c.Blamed, []int{2})
+	}, "success or the loss of rank 2")
 }

@@ -97,6 +97,15 @@ func (h *Hub) peer(rank int) *peer {
 	return h.peers[rank].Load()
 }
 
+// neighbour returns the peer of a rank that shared memory names, or nil if that is
+// this rank or none. Making a window has introduced them all.
+func (h *Hub) neighbour(rank int) *peer {
+	if uint(rank) >= uint(len(h.peers)) {
+		return nil
+	}
+	return h.peers[rank].Load()
+}
+
 // acquaintances returns the peers that have a link, or will soon.
 func (h *Hub) acquaintances() []*peer {
 	if count := int64(h.links.Count()); count != h.linked.Load() {

@@ -108,10 +108,7 @@ func (h *Hub) reduce(ctx context.Context, p *pane, op *Op) *fault.Fault {
 	w, done := wish{what: "a reduction", lock: true}, 0
 	return h.finish(ctx, &w, func() bool {
 		n, holder := p.reduce(h.group.Rank, op.kernel(), op.Offset+done, op.Data[done:])
-		if w.peer = nil; uint(holder) < uint(h.size()) && holder != h.group.Rank {
-			w.peer = h.peer(holder)
-		}
-		done += n
+		w.peer, done = h.neighbour(holder), done+n
 		return done == len(op.Data)
 	})
 }

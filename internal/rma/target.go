@@ -1,6 +1,7 @@
 package rma
 
 import (
+	"github.com/goccl/goccl/internal/fault"
 	"github.com/goccl/goccl/internal/kernel"
 	"github.com/goccl/goccl/internal/mem"
 	"github.com/goccl/goccl/internal/transport"
@@ -17,6 +18,7 @@ type target struct {
 	current record
 	window  *Window // of the current record
 	left    int     // bytes of its payload that are yet to be executed
+	holder  *peer   // of the lock that it last met
 
 	executed, acked uint64 // positions in the peer's queue
 	owesAck         bool
@@ -104,16 +106,30 @@ func (p *peer) step() bool {
 	case len(src)%p.window.ElemSize != 0:
 		return p.violation("part of an element")
 	default:
-		k := kernel.For(p.window.Type, p.current.by)
-		if n, _ := p.window.own.reduce(p.hub.group.Rank, k, mem.Distance(p.window.own.data, dst), src); n < len(src) {
-			src = src[:n]
-			p.hub.steward.lockedOut.Store(true)
-		}
+		src = src[:p.reduce(dst, src)]
 	}
 	if p.unread, p.left = p.unread[len(src):], p.left-len(src); p.left == 0 {
 		p.executed++
 	}
 	return len(src) > 0
+}
+
+// reduce returns how many bytes it did before it met a lock. A rank that left in
+// the middle of a reduction will never give that back.
+func (p *peer) reduce(dst, src []byte) int {
+	h, own, last := p.hub, p.window.own, p.holder
+	var left *fault.Fault // noted before the look
+	if last != nil {
+		left = last.fault.Load()
+	}
+	n, holder := own.reduce(h.group.Rank, kernel.For(p.window.Type, p.current.by), mem.Distance(own.data, dst), src)
+	if p.holder = h.neighbour(holder); left != nil && p.holder == last {
+		_ = h.group.Fail(left)
+	}
+	if n < len(src) {
+		h.steward.lockedOut.Store(true)
+	}
+	return n
 }
 
 // begin reads a record, and executes it unless it has a payload for the window.
