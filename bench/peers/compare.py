@@ -3,7 +3,6 @@
 
 import argparse
 import os
-import subprocess
 import sys
 import tempfile
 from collections import defaultdict
@@ -11,11 +10,9 @@ from pathlib import Path
 from statistics import geometric_mean, median
 from typing import NamedTuple
 
+from harness import PEERS, build, run_isolated
+
 HERE = Path(__file__).resolve().parent
-CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
-PEERS = Path(os.environ.get("PEERS_DIR", CACHE / "goccl-peers"))
-# Every contender gets a network of its own that holds only loopback.
-ISOLATE = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
 SAME_PLACEMENT = 1.5  # probes within this factor saw the same distance between cores
 
 Cell = tuple[str, int]
@@ -57,15 +54,11 @@ def default_peers(args: argparse.Namespace) -> list[str]:
 
 
 def run(name: str, command: str, args: argparse.Namespace, work: Path, into: dict[Cell, list[Sample]]) -> None:
-    env = dict(os.environ)
+    argv = [*command.split(), args.ops, args.sizes]
     if args.ranks == 2 and args.net == "shm":
         (work / "probe").write_bytes(bytes(8))
-        env["PEERS_PROBE"] = str(work / "probe")
-    argv = ["timeout", "-k", "5", "300", *ISOLATE, "env", *command.split(), args.ops, args.sizes]
-    done = subprocess.run(argv, env=env, capture_output=True, text=True, stdin=subprocess.DEVNULL, check=False)
-    if done.returncode:
-        sys.exit(f"{done.stderr[-2000:]}\n{name} exited with status {done.returncode}")
-    for line in done.stdout.splitlines():
+        argv.insert(0, f"PEERS_PROBE={work}/probe")
+    for line in run_isolated(name, argv).splitlines():
         fields = line.split(",")
         if len(fields) == 5:
             into[fields[0], int(fields[2])].append(Sample(float(fields[3]), float(fields[4])))
@@ -110,9 +103,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as tmp:
         work = Path(tmp)
         if args.subject in ("goccl", "goccl-alloc"):
-            for target, source in (("goccl", "./cmd/goccl"), ("goccl_bench", str(HERE / "goccl_bench.go"))):
-                if subprocess.run(["go", "build", "-o", work / target, source], check=False).returncode:
-                    sys.exit(f"{target} does not build")
+            build("./cmd/goccl", work / "goccl")
+            build(str(HERE / "goccl_bench.go"), work / "goccl_bench")
         commands = contenders(args.ranks, args.net, work)
         for repeat in range(args.repeats * 3):
             due = peers if repeat < args.repeats else [name for name in peers if unmatched(name)]
