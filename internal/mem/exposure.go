@@ -12,7 +12,10 @@ func NewExposure(size int) (*Region, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := (Span{r.data, r}).Commit(); err != nil {
+	if err = (Span{r.data, r}).Commit(); err == nil {
+		err = r.settle()
+	}
+	if err != nil {
 		r.close()
 		return nil, err
 	}

@@ -2,6 +2,8 @@
 
 package mem
 
+func (r *Region) settle() error { return nil }
+
 // Unshare has nothing to close here.
 func (r *Region) Unshare() {}
 
