@@ -317,7 +317,8 @@ func TestPollingNoticesARankThatLeft(t *testing.T) {
 			ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 			defer cancel()
 			r := goccl.StartRecv(ctx, c, []int{0}, from, 0)
-			for !r.Test() {
+			for over := false; !over; {
+				over = r.Test()
 			}
 			return expect(r.Wait(), goccl.ErrPeerLost)
 		})

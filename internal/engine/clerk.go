@@ -71,8 +71,6 @@ func (o *office) serve() {
 	timer := time.NewTimer(time.Hour)
 	defer timer.Stop()
 	var news <-chan struct{}
-	var since time.Time
-	var alarms wait.FalseAlarms
 	for k.asked = time.Now(); ; {
 		select {
 		case <-k.dismissed:
@@ -85,13 +83,7 @@ func (o *office) serve() {
 			if news = o.work(); news != nil {
 				timer.Reset(time.Until(k.nextAsk))
 			}
-			idle := news != nil && k.since.Equal(since)
-			if since = k.since; !idle {
-				alarms = 0
-			}
-			if o.mu.Unlock(); idle {
-				alarms.Note()
-			}
+			o.mu.Unlock()
 		}
 	}
 }

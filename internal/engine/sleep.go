@@ -53,7 +53,6 @@ func (w *waiter) sleep(ctx context.Context, r *run) *fault.Fault {
 	defer w.ledger.blame(nil)
 	defer w.timer.Stop()
 	var brokenAt time.Time
-	var alarms wait.FalseAlarms
 	start, timeout := time.Now(), wait.Limit(ctx, w.Timeout)
 	nextAsk := start.Add(askAfter)
 	for {
@@ -96,10 +95,6 @@ func (w *waiter) sleep(ctx context.Context, r *run) *fault.Fault {
 		w.timer.Reset(min(nextAsk.Sub(now), timeout-now.Sub(start)))
 		select {
 		case <-w.bell:
-			if r.advance() {
-				return nil
-			}
-			alarms.Note()
 		case <-news:
 		case <-ctx.Done():
 		case <-w.timer.C:

@@ -41,7 +41,7 @@ func (h *Hub) attend() {
 }
 
 func (s *steward) start(h *Hub) {
-	s.Hub, s.spinner.Manners, s.bell, s.timer = h, h.Manners, transport.NewBell(), time.NewTimer(wait.Nap)
+	s.Hub, s.spinner.Manners, s.bell, s.timer = h, h.Manners, transport.NewBell(), time.NewTimer(time.Hour)
 	s.dismissed, s.gone = make(chan struct{}), make(chan struct{})
 	go s.run()
 }
@@ -54,26 +54,19 @@ func (s *steward) dismiss() {
 func (s *steward) run() {
 	defer close(s.gone)
 	defer s.timer.Stop()
-	var alarms wait.FalseAlarms
-	for on, woken := true, false; on; {
+	var naps wait.Naps
+	for on := true; on; {
 		if time.Since(s.inspected) > explainFor {
 			s.inspect()
 		}
 		moved := s.poll()
 		switch {
 		case s.state.Swap(alone) == attended && s.sleepers.Load() == 0:
-			alarms, woken, on = 0, false, s.rest(wait.Nap, s.bell, nil)
+			on = s.rest(naps.Next(), s.bell, nil)
 		case moved:
-			alarms, woken, on = 0, false, s.spin()
-		case woken && s.networked():
-			woken = false
-			s.wakeAll()
-			alarms.Note()
+			naps, on = wait.Naps{}, s.spin()
 		default:
-			if on, moved = s.doze(); moved {
-				alarms = 0
-			}
-			woken = !moved
+			naps, on = wait.Naps{}, s.doze()
 		}
 	}
 }
@@ -100,21 +93,22 @@ func (s *steward) spin() bool {
 	return true
 }
 
-// doze sleeps until there is news, unless it finds work first.
-func (s *steward) doze() (on, moved bool) {
+// doze sleeps until there is news, unless it finds work first. It reports false
+// if it has been dismissed.
+func (s *steward) doze() bool {
 	news := s.group.Changed()
 	if !s.state.CompareAndSwap(alone, dozing) {
-		return true, false
+		return true
 	}
 	pause := s.inspect()
-	moved = wait.Linger(s.sweep)
+	moved := wait.Linger(s.sweep)
 	if s.wakeAll(); moved {
-		return !s.networked() || s.spin(), true
+		return !s.networked() || s.spin()
 	}
 	if s.lockedOut.Swap(false) {
-		pause = wait.Nap
+		pause = time.Millisecond
 	}
-	return s.rest(pause, s.bell, news), false
+	return s.rest(pause, s.bell, news)
 }
 
 // inspect hangs the bell on all streams, and buries the peers whose streams have

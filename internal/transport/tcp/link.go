@@ -8,6 +8,7 @@ import (
 
 	"github.com/goccl/goccl/internal/mem"
 	"github.com/goccl/goccl/internal/transport"
+	"github.com/goccl/goccl/internal/wait"
 )
 
 // A socket is a connection that never blocks. Its link serialises the calls.
@@ -32,10 +33,12 @@ type link struct {
 	err     error
 
 	// At all times the timer runs or the socket is watched, so that the link is
-	// attended in the end. While there are bells, the socket is watched.
-	driven bool // a caller has come since the link last looked
-	timer  *time.Timer
-	bells  []transport.Bell
+	// attended in the end.
+	driven    bool // a caller has come since the link last looked
+	suspected bool // and before that, too
+	timer     *time.Timer
+	naps      wait.Naps
+	watched   []*stream // those with a bell
 }
 
 // NewLink takes over a connection to a peer that has proved itself.
@@ -77,14 +80,13 @@ func (l *link) Shut(id uint64) {
 func (l *link) Close(ctx context.Context) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	bell, finished := transport.NewBell(), false
+	closer, bell, finished := new(stream), transport.NewBell(), false
 	for l.pull(nil); l.err == nil && ctx.Err() == nil; l.pull(nil) {
 		if !finished && l.push() {
 			l.sock.closeWrite()
 			finished = true
 		}
-		l.bells = append(l.bells, bell)
-		l.arm()
+		l.watch(closer, bell)
 		l.mu.Unlock()
 		select {
 		case <-bell:
@@ -117,6 +119,6 @@ func (l *link) end(err error) {
 		l.err = err
 		l.timer.Stop()
 		l.sock.close()
-		l.ring()
+		l.ringAll()
 	}
 }

@@ -45,7 +45,6 @@ func (l *link) pull(until *stream) {
 			in.filled += direct
 			in.ahead = in.space[:kept+n-direct]
 			err = l.parse()
-			l.ring()
 		}
 		if err != nil {
 			l.end(err)
@@ -69,6 +68,7 @@ func (l *link) parse() error {
 				in.buffer.free()
 			} else {
 				s.queue = append(s.queue, in.arrival)
+				l.ring(s)
 			}
 			in.owner, in.arrival, in.filled = nil, arrival{}, 0
 		}
@@ -89,6 +89,9 @@ func (l *link) accept(h *header) error {
 	s := l.stream(h.stream)
 	if h.ack-s.acked > s.spent-s.acked {
 		return errors.New("it acknowledges more than was sent")
+	}
+	if s.acked != h.ack || h.kind == shutFrame {
+		l.ring(s)
 	}
 	s.acked = h.ack
 	switch {

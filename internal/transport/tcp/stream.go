@@ -20,6 +20,7 @@ type stream struct {
 	queue          []arrival
 	into, room     []byte
 
+	bell                transport.Bell
 	shutHere, shutThere bool
 }
 
@@ -51,7 +52,7 @@ func (s *stream) Send(m *transport.Message) bool {
 	}
 	if l.push(); l.out.owner == s {
 		l.pull(nil) // the peer may be stuck writing, too
-		if len(l.bells) > 0 {
+		if s.bell != nil {
 			l.arm() // the frame may have begun after the call of Watch
 		}
 		return false
@@ -100,7 +101,11 @@ func (s *stream) Release() {
 // Returned is always true, because a sent payload is with the kernel.
 func (s *stream) Returned(uint64) bool { return true }
 
-func (s *stream) Watch(b transport.Bell) { s.link.watch(b) }
+func (s *stream) Watch(b transport.Bell) {
+	s.link.mu.Lock()
+	defer s.link.mu.Unlock()
+	s.link.watch(s, b)
+}
 
 func (s *stream) Poll() error {
 	l := s.link.drive()
@@ -116,6 +121,7 @@ func (s *stream) Poll() error {
 func (s *stream) shut() {
 	l := s.link
 	s.shutHere = true
+	l.ring(s)
 	for _, a := range s.queue {
 		a.buffer.free()
 	}

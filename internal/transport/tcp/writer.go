@@ -7,6 +7,7 @@ type outgoing struct {
 	encoded       [headerBytes]byte
 	head, payload []byte  // what is left of it
 	owner         *stream // whose caller's memory the payload is
+	stalled       bool    // the socket did not take it at once, so a sender may sleep
 	notices       []notice
 }
 
@@ -44,6 +45,10 @@ func (l *link) push() bool {
 	o := &l.out
 	for l.err == nil {
 		if !o.busy() {
+			if o.stalled {
+				o.stalled = false
+				l.ringAll()
+			}
 			if len(o.notices) == 0 {
 				return true
 			}
@@ -58,11 +63,11 @@ func (l *link) push() bool {
 		}
 		fromHead := min(n, len(o.head))
 		o.head, o.payload = o.head[fromHead:], o.payload[n-fromHead:]
-		l.ring()
 		if o.busy() {
 			break
 		}
 		o.payload, o.owner = nil, nil
 	}
+	o.stalled = true
 	return false
 }
