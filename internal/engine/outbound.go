@@ -41,7 +41,7 @@ func (c *contact) queueSend(t *Transfer) (buffered bool) {
 		t.opening, t.eager = eagerFrame, eager
 		c.credit -= envelopeCost + eager
 		if buffered = size <= bufferedUpTo; buffered {
-			t.Data = append(t.own(size)[:0], t.Data...)
+			t.keepCopy()
 		}
 	}
 	c.unopened.add(t)
@@ -65,7 +65,8 @@ func (c *contact) excuse() {
 			if !t.detached && !c.office.closing {
 				twin := c.office.newTransfer()
 				twin.Order, twin.opening, twin.number, twin.begun = t.Order, t.opening, t.number, t.begun
-				twin.Data, twin.detached = append(twin.own(len(t.Data))[:0], t.Data...), true
+				twin.keepCopy()
+				twin.detached = true
 				c.load, c.detached = c.load+1, c.detached+1
 				q.replace(before, t, twin)
 				c.office.finish(t, nil)

@@ -95,6 +95,13 @@ func (t *Transfer) own(size int) []byte {
 	return t.spare[:size]
 }
 
+// keepCopy frees a send from the caller's memory.
+func (t *Transfer) keepCopy() {
+	kept := t.own(len(t.Data))
+	copy(kept, t.Data)
+	t.Data = kept
+}
+
 func (t *Transfer) describe() string {
 	what := "a receive of " + t.contents()
 	switch t.Kind {

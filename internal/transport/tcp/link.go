@@ -52,7 +52,8 @@ func newLink(conn net.Conn, wrap func(conn net.Conn, attend func()) (socket, err
 	if l.sock, err = wrap(conn, l.attend); err != nil {
 		return nil, err
 	}
-	l.timer = time.AfterFunc(handOver, l.tick)
+	l.timer = time.AfterFunc(time.Hour, l.tick)
+	l.timer.Reset(handOver) // only now may it fire, since tick reads the field without the lock
 	return l, nil
 }
 
