@@ -9,30 +9,29 @@ import (
 // rates in bytes per microsecond, which is MB/s.
 type medium struct {
 	round         int // until the receiver can see a message
+	turn          int // added to a round, per rank that must get the same core
 	send, receive effort
 }
 
 // An effort is the work of one end.
 type effort struct{ message, rate int }
 
-// These and the next two were fitted to measurements of 2 to 8 ranks on 2 cores.
+// These and passRate were fitted to measurements of 2 to 8 ranks on 2 cores.
 var (
-	sharedMemory = medium{round: 210, send: effort{12, 180_000}, receive: effort{55, 38_000}}
-	sockets      = medium{round: 100, send: effort{6400, 4000}, receive: effort{1400, 100_000}}
+	sharedMemory = medium{round: 210, turn: 2000, send: effort{12, 180_000}, receive: effort{55, 38_000}}
+	sockets      = medium{round: 100, turn: 1000, send: effort{6400, 4000}, receive: effort{1400, 100_000}}
 )
 
-const (
-	crowdedRound = 1000   // added to a round, per rank that must get the same core
-	passRate     = 55_000 // a step's pass over its blocks
-)
+const passRate = 55_000 // a step's pass over its blocks
 
 // These are assumed.
 const (
 	wireRound = 10_000 // added to a round between hosts
 	wireRate  = 3_000  // between hosts, for all ranks of one together
 
-	busyCores = 16      // cores that a host's memory serves at full speed at once
-	staging   = 1 << 20 // bytes that the engine divides among Width or Intake chunks
+	busyCores   = 16        // cores that a host's memory serves at full speed at once
+	staging     = 1 << 20   // bytes that the engine divides among Width or Intake chunks
+	sharedChunk = 256 << 10 // the longest of them on shared memory
 
 	// privateBytes stands in for a block size that ranks do not all know.
 	privateBytes = 16 << 10
@@ -63,11 +62,11 @@ func predict(c Collective, a Algorithm, bytes int, l *layout, f Facts) time.Dura
 	if !c.PerRank() {
 		e.block = ceilDiv(bytes, e.Blocks)
 	}
-	chunks := e.Width
+	chunk := min(staging/e.Width, sharedChunk)
 	if e.far(l.hosts > 1) {
-		chunks = max(chunks, e.Intake)
+		chunk = staging / max(e.Width, e.Intake)
 	}
-	e.stripes = max(ceilDiv(e.block, max(staging/chunks, 1)), 1)
+	e.stripes = max(ceilDiv(e.block, max(chunk, 1)), 1)
 	r.cost(&e)
 	return time.Duration(e.total)
 }
@@ -92,7 +91,7 @@ func (e *estimate) wait(far bool, active, n int) {
 		latency += wireRound
 	}
 	if e.crowding > 1 {
-		latency += product(crowdedRound, e.turns(active))
+		latency += product(e.medium(far).turn, e.turns(active))
 	}
 	e.add(product(e.stripes, n, latency))
 }
