@@ -96,7 +96,8 @@ func abortFault(rank int, cause error) *fault.Fault {
 //
 // Close returns [ErrMismatch] if the ranks disagreed and no call has said so.
 // Closing again does nothing. A receive that has no message yet ends with
-// [ErrClosed]; closing during any other call aborts the communicator.
+// [ErrClosed]; one-sided operations are waited for; closing during any other
+// call aborts the communicator.
 func (c *Comm) Close() error {
 	if !c.valid() {
 		return opError("Close", errNilComm)
