@@ -16,17 +16,13 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"math"
 	"os"
-	"time"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goccl/goccl"
+	"github.com/goccl/goccl/examples/internal/contest"
 )
-
-// maxSetting keeps the matrices' sizes far from overflow.
-const maxSetting = 1 << 16
 
 type config struct {
 	rows, inner, cols int // a rank's share of A is rows×inner, and its B is inner×cols
@@ -54,10 +50,8 @@ func main() {
 }
 
 func run(ctx context.Context, cfg config) (err error) {
-	for _, n := range []int{cfg.rows, cfg.inner, cfg.cols, cfg.tileRows, cfg.rounds} {
-		if n < 1 || n > maxSetting {
-			return fmt.Errorf("a flag is %d; want 1 to %d for each", n, maxSetting)
-		}
+	if err := contest.CheckFlags(cfg.rows, cfg.inner, cfg.cols, cfg.tileRows, cfg.rounds); err != nil {
+		return err
 	}
 	comm, err := goccl.Init(ctx)
 	if err != nil {
@@ -78,37 +72,9 @@ func compare(ctx context.Context, comm *goccl.Comm, cfg config, out io.Writer) e
 	}
 	fmt.Fprintf(out, "ranks %d, A %dx%d, B %dx%d\n", comm.Size(), comm.Size()*cfg.rows, cfg.inner, cfg.inner, cfg.cols)
 
-	for _, way := range []struct {
-		name     string
-		multiply func(context.Context) error
-	}{{"collective", p.gatherFirst}, {"tiled", p.tileByTile}} {
-		best := time.Duration(math.MaxInt64)
-		for round := range cfg.rounds {
-			want := p.deal(round)
-			took, err := timed(ctx, comm, way.multiply)
-			if err != nil {
-				return err
-			}
-			if !mat.Equal(p.c, want) {
-				return fmt.Errorf("rank %d, round %d: the %s product differs from the serial one", comm.Rank(), round, way.name)
-			}
-			best = min(best, took)
-		}
-		fmt.Fprintf(out, "%-10s  %10v  matches the serial result\n", way.name, best.Round(time.Microsecond))
-	}
-	return nil
-}
-
-// timed starts fn on all ranks together, and returns the slowest one's time.
-func timed(ctx context.Context, comm *goccl.Comm, fn func(context.Context) error) (time.Duration, error) {
-	if err := comm.Barrier(ctx); err != nil {
-		return 0, err
-	}
-	start := time.Now()
-	if err := fn(ctx); err != nil {
-		return 0, err
-	}
-	took := []time.Duration{time.Since(start)}
-	err := goccl.AllReduce(ctx, comm, took, took, goccl.Max)
-	return took[0], err
+	job := contest.Job{Outcome: "product", Rounds: cfg.rounds, Deal: func(round int) func() bool {
+		want := p.deal(round)
+		return func() bool { return mat.Equal(p.c, want) }
+	}}
+	return job.Run(ctx, comm, out, contest.Way{Name: "collective", Do: p.gatherFirst}, contest.Way{Name: "tiled", Do: p.tileByTile})
 }

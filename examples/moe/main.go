@@ -16,16 +16,12 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"math"
 	"os"
 	"slices"
-	"time"
 
 	"github.com/goccl/goccl"
+	"github.com/goccl/goccl/examples/internal/contest"
 )
-
-// maxSetting keeps the buffers' sizes far from overflow.
-const maxSetting = 1 << 16
 
 type config struct {
 	tokens, experts, rounds int
@@ -50,10 +46,8 @@ func main() {
 }
 
 func run(ctx context.Context, cfg config) (err error) {
-	for _, n := range []int{cfg.tokens, cfg.experts, cfg.rounds} {
-		if n < 1 || n > maxSetting {
-			return fmt.Errorf("a flag is %d; want 1 to %d for each", n, maxSetting)
-		}
+	if err := contest.CheckFlags(cfg.tokens, cfg.experts, cfg.rounds); err != nil {
+		return err
 	}
 	comm, err := goccl.Init(ctx)
 	if err != nil {
@@ -75,37 +69,12 @@ func compare(ctx context.Context, comm *goccl.Comm, cfg config, out io.Writer) e
 	fmt.Fprintf(out, "ranks %d, experts %d, tokens %d per rank\n", comm.Size(), cfg.experts, cfg.tokens)
 
 	l := newLayer(cfg, comm.Rank(), comm.Size())
-	for _, way := range []struct {
-		name     string
-		exchange exchange
-	}{{"collective", newCollective(comm).exchange}, {"one-sided", oneSided.exchange}} {
-		best := time.Duration(math.MaxInt64)
-		for round := range cfg.rounds {
-			l.draw()
-			took, err := timed(ctx, comm, func(ctx context.Context) error { return l.forward(ctx, way.exchange) })
-			if err != nil {
-				return err
-			}
-			if !slices.Equal(l.output, l.serial()) {
-				return fmt.Errorf("rank %d, round %d: the %s result differs from the serial one", comm.Rank(), round, way.name)
-			}
-			best = min(best, took)
-		}
-		fmt.Fprintf(out, "%-10s  %10v  matches the serial result\n", way.name, best.Round(time.Microsecond))
+	job := contest.Job{Outcome: "result", Rounds: cfg.rounds, Deal: func(int) func() bool {
+		l.draw()
+		return func() bool { return slices.Equal(l.output, l.serial()) }
+	}}
+	way := func(name string, e exchange) contest.Way {
+		return contest.Way{Name: name, Do: func(ctx context.Context) error { return l.forward(ctx, e) }}
 	}
-	return nil
-}
-
-// timed starts fn on all ranks together, and returns the slowest one's time.
-func timed(ctx context.Context, comm *goccl.Comm, fn func(context.Context) error) (time.Duration, error) {
-	if err := comm.Barrier(ctx); err != nil {
-		return 0, err
-	}
-	start := time.Now()
-	if err := fn(ctx); err != nil {
-		return 0, err
-	}
-	took := []time.Duration{time.Since(start)}
-	err := goccl.AllReduce(ctx, comm, took, took, goccl.Max)
-	return took[0], err
+	return job.Run(ctx, comm, out, way("collective", newCollective(comm).exchange), way("one-sided", oneSided.exchange))
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/goccl/goccl"
+	"github.com/goccl/goccl/examples/internal/contest"
 )
 
 func TestMatchesSerial(t *testing.T) {
@@ -38,8 +39,8 @@ func TestMatchesSerial(t *testing.T) {
 
 func TestBadFlags(t *testing.T) {
 	for cfg, want := range map[config]string{
-		{4, 0, 1}:              "a flag is 0",
-		{maxSetting + 1, 4, 1}: "want 1 to 65536",
+		{4, 0, 1}:                      "a flag is 0",
+		{contest.MaxSetting + 1, 4, 1}: "want 1 to 65536",
 	} {
 		if err := run(t.Context(), cfg); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got error %v, want %q", err, want)
