@@ -109,7 +109,7 @@ func (a *access) end(ctx context.Context, notify []Notify, ops ...rma.Op) (Event
 // ready refuses a blocking call whose context has ended.
 func ready(ctx context.Context, name string) error {
 	if ctx != nil && ctx.Err() != nil {
-		return opError(name, fault.FromContext(ctx, nil, "the call was not started"))
+		return opError(name, fault.NotStarted(ctx))
 	}
 	return nil
 }

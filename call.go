@@ -141,6 +141,16 @@ func (k *call) conclude(ctx context.Context, c *Comm) error {
 	return err
 }
 
+// canvass gathers a value from every rank for an errand. A rank that has a
+// refusal makes no call, but counts one.
+func canvass[T any](ctx context.Context, c *Comm, errand engine.Errand, mine T, refusal *fault.Fault) ([]T, error) {
+	values := make([]T, c.Size())
+	k := allGather(new(call), c, values, []T{mine})
+	k.RunErrand(errand)
+	k.Refusal = refusal
+	return values, k.do(ctx, c)
+}
+
 // start queues the call.
 func (k *call) start(ctx context.Context, c *Comm) *Request {
 	if !c.valid() {

@@ -65,7 +65,7 @@ func (c *Comm) drain(ctx context.Context, peer int) *fault.Fault {
 	case ctx == nil:
 		return errNilContext
 	case c.closed.Load():
-		return &fault.Fault{Kind: fault.Closed}
+		return fault.CommClosed
 	case c.hub.Load() == nil:
 		return c.engine.Group().SecondhandFault()
 	}

@@ -49,10 +49,7 @@ func (c *Comm) expose(ctx context.Context, k *call, errand engine.Errand, w *rma
 	}
 	mine := card{length: int64(n), elemSize: int64(w.ElemSize), element: uint8(w.Type)}
 	mine.tagLen = uint8(copy(mine.tag[:], w.Tag))
-	cards, refusal := make([]card, c.Size()), k.Refusal
-	allGather(k, c, cards, []card{mine}).RunErrand(errand)
-	k.Refusal = refusal
-	err := k.do(ctx, c)
+	cards, err := canvass(ctx, c, errand, mine, k.Refusal)
 	if err == nil {
 		err = c.join(ctx, errand, w, cards)
 	}

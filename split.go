@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/goccl/goccl/internal/engine"
+	"github.com/goccl/goccl/internal/fault"
 	"github.com/goccl/goccl/internal/job"
 )
 
@@ -19,13 +20,14 @@ import (
 // from different goroutines, one can fail while the others go on, and each must
 // be closed, in any order.
 func (c *Comm) Split(ctx context.Context, color, key int) (*Comm, error) {
-	return c.split(ctx, new(call), engine.Split, color, key)
+	return c.split(ctx, engine.Split, color, key, nil)
 }
 
 // SplitLayer is [Comm.Split] by where the ranks lie: those in one instance of a
 // layer of the topology, such as "host", stay together in their old order.
 func (c *Comm) SplitLayer(ctx context.Context, name string) (*Comm, error) {
-	k, color := new(call), 0
+	var color int
+	var refusal *fault.Fault
 	if c.valid() {
 		graph := c.engine.Facts().Graph
 		if layer, ok := graph.Layer(strings.ToLower(strings.TrimSpace(name))); ok {
@@ -35,18 +37,16 @@ func (c *Comm) SplitLayer(ctx context.Context, name string) (*Comm, error) {
 			for _, layer := range graph.Layers {
 				names = append(names, layer.Name)
 			}
-			k.refuse("there is no layer %q; valid are %s", name, strings.Join(names, ", "))
+			refusal = fault.Invalidf("there is no layer %q; valid are %s", name, strings.Join(names, ", "))
 		}
 	}
-	return c.split(ctx, k, engine.SplitLayer, color, 0)
+	return c.split(ctx, engine.SplitLayer, color, 0, refusal)
 }
 
-func (c *Comm) split(ctx context.Context, k *call, errand engine.Errand, color, key int) (*Comm, error) {
+func (c *Comm) split(ctx context.Context, errand engine.Errand, color, key int, refusal *fault.Fault) (*Comm, error) {
 	type wish struct{ color, key int64 }
-	wishes, refusal := make([]wish, c.Size()), k.Refusal
-	allGather(k, c, wishes, []wish{{int64(color), int64(key)}}).RunErrand(errand)
-	k.Refusal = refusal
-	if err := k.do(ctx, c); err != nil {
+	wishes, err := canvass(ctx, c, errand, wish{int64(color), int64(key)}, refusal)
+	if err != nil {
 		return nil, err
 	}
 	id := c.engine.ChildID(c.splits.Add(1), color)
@@ -65,7 +65,7 @@ func (c *Comm) split(ctx context.Context, k *call, errand engine.Errand, color, 
 	}
 	e, err := c.job.NewEngine(id, ranks)
 	if err != nil {
-		return nil, opError(k.Name(), err)
+		return nil, opError(errand.String(), err)
 	}
 	return c.adopt(e), nil
 }

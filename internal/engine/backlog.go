@@ -112,12 +112,8 @@ func (s *Started) withdraw() {
 	s.backlog.mu.Lock()
 	defer s.backlog.mu.Unlock()
 	if !s.over() && s.backlog.calls[0] != s {
-		s.finish(&Failure{notStarted(s.ctx), true})
+		s.finish(&Failure{fault.NotStarted(s.ctx), true})
 	}
-}
-
-func notStarted(ctx context.Context) *fault.Fault {
-	return fault.FromContext(ctx, nil, "the call was not started")
 }
 
 // Test reports whether the call is over.

@@ -95,9 +95,7 @@ func (o *office) admit() bool {
 	if time.Since(k.asked) < auditEvery {
 		return o.mu.TryLock()
 	}
-	o.wanted.Add(1)
-	o.mu.Lock()
-	o.wanted.Add(-1)
+	o.insist()
 	k.asked = time.Now()
 	if o.check(); o.busy() {
 		k.nextAsk = k.asked
@@ -209,5 +207,5 @@ func (c *contact) bidFarewell(why string) {
 }
 
 func (c *contact) lost(t *Transfer) *fault.Fault {
-	return fault.New(fault.PeerLost, []int{c.rank}, "rank %d %s, and is needed for %s", c.rank, c.gone, t.describe())
+	return fault.Needed(c.rank, c.gone, t.describe())
 }

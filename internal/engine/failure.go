@@ -12,16 +12,13 @@ type Failure struct {
 	InputIntact bool
 }
 
-var (
-	errClosed     = &fault.Fault{Kind: fault.Closed}
-	errConcurrent = fault.Invalidf("another goroutine is in a collective on this communicator")
-)
+var errConcurrent = fault.Invalidf("another goroutine is in a collective on this communicator")
 
 // refuse turns a call down before it has begun. It still uses up its number,
 // so that ranks that do make it cannot pair it with this rank's next.
 func (e *Engine) refuse(ctx context.Context, why *fault.Fault) *Failure {
 	if e.closed {
-		return &Failure{errClosed, true}
+		return &Failure{fault.CommClosed, true}
 	}
 	if f := e.secondhand(); f != nil {
 		e.reported.Store(true)
@@ -29,7 +26,7 @@ func (e *Engine) refuse(ctx context.Context, why *fault.Fault) *Failure {
 		return &Failure{f, true}
 	}
 	if why == nil {
-		why = notStarted(ctx)
+		why = fault.NotStarted(ctx)
 	}
 	e.ledger.refuse()
 	return &Failure{why, true}

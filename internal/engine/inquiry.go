@@ -87,7 +87,7 @@ func (e *Engine) leftover() *fault.Fault {
 		return nil
 	}
 	for _, p := range e.run.lanes[0].ports.byRank {
-		if _, unopened := p.Stream.(*dialler); unopened {
+		if !p.hasStream() {
 			continue
 		}
 		var m transport.Message

@@ -41,11 +41,16 @@ type office struct {
 
 func (o *office) lock() {
 	if !o.mu.TryLock() {
-		o.wanted.Add(1)
-		o.mu.Lock()
-		o.wanted.Add(-1)
+		o.insist()
 	}
 	o.clerk.lively = true
+}
+
+// insist takes the lock, having its holder give way.
+func (o *office) insist() {
+	o.wanted.Add(1)
+	o.mu.Lock()
+	o.wanted.Add(-1)
 }
 
 func (o *office) unlock() {
@@ -77,13 +82,13 @@ func (o *office) engage(c *contact) {
 // no waiting for.
 func (o *office) place(ctx context.Context, order *Order) (*Transfer, *fault.Fault) {
 	if o.closing {
-		return nil, errClosed
+		return nil, fault.CommClosed
 	}
 	if o.check(); o.ended != nil {
 		return nil, o.ended
 	}
 	if ctx.Err() != nil {
-		return nil, notStarted(ctx)
+		return nil, fault.NotStarted(ctx)
 	}
 	t := o.newTransfer()
 	t.Order = *order

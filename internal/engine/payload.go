@@ -79,7 +79,7 @@ func (c *contact) stageOn(s *stage, bank int, piece []byte) bool {
 		span, s.blocker, err = s.take(len(piece), bank)
 	}
 	if err != nil {
-		c.office.trouble = fault.New(fault.Aborted, []int{c.office.Rank()}, "rank %d: %w", c.office.Rank(), err)
+		c.office.trouble = fault.OnRank(c.office.Rank(), err)
 	}
 	if err != nil || s.blocker != nil {
 		return false

@@ -64,6 +64,12 @@ func (p *port) cell(size int) []byte {
 	return p.shortcuts.Cell(size)
 }
 
+// hasStream is open without the trying.
+func (p *port) hasStream() bool {
+	_, waiting := p.Stream.(*dialler)
+	return !waiting
+}
+
 // open reports whether the port has its stream, which it gets if it can.
 func (p *port) open() bool {
 	d, waiting := p.Stream.(*dialler)
@@ -112,7 +118,7 @@ func (ps *ports) get(rank int) *port {
 // appendOpen adds to a list the ranks whose streams were opened.
 func (ps *ports) appendOpen(ranks []int) []int {
 	for rank, p := range ps.byRank {
-		if _, waiting := p.Stream.(*dialler); !waiting {
+		if p.hasStream() {
 			ranks = append(ranks, rank)
 		}
 	}

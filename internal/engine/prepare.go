@@ -46,7 +46,7 @@ func (l *lane) prepare(s *step) bool {
 	default:
 		var err error
 		if m.Data, l.blocker, err = l.stage.take(l.size, l.schedule.stage); err != nil {
-			l.fault = fault.New(fault.Aborted, []int{l.engine.Rank()}, "rank %d: %w", l.engine.Rank(), err)
+			l.fault = fault.OnRank(l.engine.Rank(), err)
 		}
 		if err != nil || l.blocker != nil {
 			return false

@@ -13,7 +13,7 @@ const (
 	// The longest chunks. One on shared memory should stay in the second-level
 	// cache, and be shorter in a pipeline. One on a network should outweigh its
 	// system calls, but keep a chain of relays busy.
-	sharedChunk  = 256 << 10
+	sharedChunk  = plan.SharedChunk
 	longestPiece = 128 << 10
 	networkChunk = 1 << 20
 	relayChunk   = 256 << 10

@@ -45,7 +45,7 @@ func (o *office) close() (unsent *fault.Fault) {
 	defer o.clerk.dismiss()
 	defer o.mu.Unlock()
 	o.poll()
-	o.endPosted(errClosed)
+	o.endPosted(fault.CommClosed)
 	if slices.ContainsFunc(o.known, (*contact).inUse) {
 		o.trouble = fault.New(fault.Closed, nil, "Close was called during a send or a receive")
 	}
@@ -53,7 +53,7 @@ func (o *office) close() (unsent *fault.Fault) {
 	if o.check(); o.ended == nil {
 		unsent = o.flush()
 	}
-	o.end(errClosed)
+	o.end(fault.CommClosed)
 	return unsent
 }
 

@@ -119,7 +119,7 @@ func (w *waiter) watch(r *run) (verdict, broken *fault.Fault) {
 			return f, nil
 		}
 		if gone, mystery := w.examine(p, status); gone {
-			verdict = fault.New(fault.PeerLost, []int{p.rank}, "rank %d %s, and is needed for %s", p.rank, status.Gone, r.describe())
+			verdict = fault.Needed(p.rank, status.Gone, r.describe())
 		} else if mystery != nil {
 			broken = mystery
 		}
@@ -138,9 +138,9 @@ func (e *Engine) examine(p *port, status member.Status) (gone bool, broken *faul
 	case status.Gone != "" && (err != nil || silent):
 		return true, nil
 	case errors.Is(err, transport.ErrShut):
-		broken = fault.New(fault.PeerLost, []int{p.rank}, "rank %d has left the communicator", p.rank)
+		broken = fault.Left(p.rank)
 	case err != nil:
-		broken = fault.New(fault.PeerLost, []int{p.rank}, "the link from rank %d to rank %d broke: %v", e.Rank(), p.rank, err)
+		broken = fault.LinkBroke(e.Rank(), p.rank, err)
 	}
 	return false, broken
 }

@@ -90,13 +90,13 @@ func (j *Job) start(ctx context.Context, c Config) (*engine.Engine, error) {
 // ranks in the job. If that fails, it fails for them all.
 func (j *Job) NewEngine(id uint64, ranks []int) (*engine.Engine, error) {
 	if !j.hold() {
-		return nil, &fault.Fault{Kind: fault.Closed}
+		return nil, fault.CommClosed
 	}
 	defer j.Release(true)
 	g := j.member.NewGroup(id, ranks)
 	e, err := j.newEngine(g)
 	if err != nil {
-		err = g.Fail(fault.New(fault.Aborted, []int{g.Rank}, "rank %d: %w", g.Rank, err))
+		err = g.Fail(fault.OnRank(g.Rank, err))
 		g.Close(nil)
 	}
 	return e, err

@@ -29,13 +29,15 @@ const (
 	wireRound = 10_000 // added to a round between hosts
 	wireRate  = 3_000  // between hosts, for all ranks of one together
 
-	busyCores   = 16        // cores that a host's memory serves at full speed at once
-	staging     = 1 << 20   // bytes that the engine divides among Width or Intake chunks
-	sharedChunk = 256 << 10 // the longest of them on shared memory
+	busyCores = 16      // cores that a host's memory serves at full speed at once
+	staging   = 1 << 20 // bytes that the engine divides among Width or Intake chunks
 
 	// privateBytes stands in for a block size that ranks do not all know.
 	privateBytes = 16 << 10
 )
+
+// SharedChunk is the longest chunk that the engine uses on shared memory.
+const SharedChunk = 256 << 10
 
 // An estimate adds up the time along a plan's critical path. A recipe tells it
 // what one stripe does, in messages and blocks. Where it says how many ranks
@@ -62,7 +64,7 @@ func predict(c Collective, a Algorithm, bytes int, l *layout, f Facts) time.Dura
 	if !c.PerRank() {
 		e.block = ceilDiv(bytes, e.Blocks)
 	}
-	chunk := min(staging/e.Width, sharedChunk)
+	chunk := min(staging/e.Width, SharedChunk)
 	if e.far(l.hosts > 1) {
 		chunk = staging / max(e.Width, e.Intake)
 	}

@@ -65,7 +65,7 @@ func (h *Hub) Close() (unsent *fault.Fault) {
 	h.closed = true
 	h.mu.Unlock()
 	h.steward.dismiss()
-	h.stopAll(errClosed)
+	h.stopAll(fault.CommClosed)
 	for _, w := range h.Windows() {
 		w.Release()
 	}

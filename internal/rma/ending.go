@@ -45,9 +45,9 @@ func (p *peer) overhear() {
 // bury ends the dealings with a peer whose streams have ended.
 func (p *peer) bury(end error) {
 	if errors.Is(end, transport.ErrShut) {
-		p.stop(fault.New(fault.PeerLost, []int{p.rank}, "rank %d has left the communicator", p.rank))
+		p.stop(fault.Left(p.rank))
 	} else {
-		_ = p.hub.group.Fail(fault.New(fault.PeerLost, []int{p.rank}, "the link from rank %d to rank %d broke: %v", p.hub.group.Rank, p.rank, end))
+		_ = p.hub.group.Fail(fault.LinkBroke(p.hub.group.Rank, p.rank, end))
 	}
 }
 

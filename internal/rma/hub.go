@@ -85,7 +85,7 @@ func (h *Hub) peer(rank int) *peer {
 	if h.peers[rank].Load() == nil {
 		p := newPeer(h, rank)
 		if h.closed {
-			p.fault.Store(errClosed)
+			p.fault.Store(fault.CommClosed)
 		} else {
 			h.links.Connect(h.group.Ranks()[rank])
 		}
@@ -129,8 +129,6 @@ func (h *Hub) poll() (moved bool) {
 	}
 	return moved
 }
-
-var errClosed = &fault.Fault{Kind: fault.Closed}
 
 // failure returns the communicator's fault, if any, once no link holds on to a
 // caller's memory.

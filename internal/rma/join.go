@@ -39,7 +39,7 @@ func (w *Window) Join(ctx context.Context, lengths []int) *fault.Fault {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if f == nil && h.closed {
-		f = errClosed
+		f = fault.CommClosed
 	}
 	for rank, m := range mappings {
 		switch {
@@ -86,7 +86,7 @@ func (w *Window) trade(ctx context.Context, p *peer, take bool) (m *mem.Mapping,
 		return true
 	})
 	if err != nil {
-		f = fault.New(fault.Aborted, []int{w.group.Rank}, "rank %d: %w", w.group.Rank, err)
+		f = fault.OnRank(w.group.Rank, err)
 	}
 	return m, f
 }

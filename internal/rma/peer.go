@@ -75,7 +75,7 @@ func (p *peer) connect() bool {
 	for i, id := range p.streamIDs() {
 		var err error
 		if streams[i], err = link.Open(id, p.hub.arena); err != nil {
-			_ = p.hub.group.Fail(fault.New(fault.Aborted, []int{p.hub.group.Rank}, "rank %d: %w", p.hub.group.Rank, err))
+			_ = p.hub.group.Fail(fault.OnRank(p.hub.group.Rank, err))
 			return false
 		}
 	}
